@@ -1,0 +1,27 @@
+option(READBENCH_SUITE "Build the programs, and not only the installed libraries" ${PROJECT_IS_TOP_LEVEL})
+option(READBENCH_TESTS "Build the tests" OFF)
+option(READBENCH_WERROR "Treat warnings as errors" OFF)
+option(READBENCH_UNITY "Compile each folder as a few large files, which is much faster" ON)
+set(READBENCH_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+set(READBENCH_TEST_DATA "" CACHE PATH "A folder of public topologies and result files to test against")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+# Declares READBENCH_<name> as AUTO, ON or OFF.
+function(readbench_optional_part name help)
+  set(READBENCH_${name} AUTO CACHE STRING "${help}: AUTO, ON or OFF")
+  set_property(CACHE READBENCH_${name} PROPERTY STRINGS AUTO ON OFF)
+endfunction()
+
+# Reports whether an optional part is built. `needs` says what to install when ON cannot be honoured.
+function(readbench_report_part name found needs)
+  if(found)
+    message(STATUS "readbench: ${name} is built")
+  elseif(READBENCH_${name} STREQUAL "ON")
+    message(FATAL_ERROR "READBENCH_${name}=ON needs ${needs}")
+  else()
+    message(STATUS "readbench: ${name} is not built (READBENCH_${name}=${READBENCH_${name}}; it needs ${needs})")
+  endif()
+endfunction()

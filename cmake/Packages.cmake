@@ -1,0 +1,10 @@
+# What the programs need. The installed libraries find their own few packages.
+find_package(Threads REQUIRED)
+find_package(benchmark 1.7 REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.10 REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.4)
+pkg_check_modules(numa REQUIRED IMPORTED_TARGET numa)

@@ -1,0 +1,71 @@
+// The clock, and the stopwatch on which an operation charges its time to stages.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <optional>
+
+#include "base/text.hpp"
+
+namespace readbench {
+
+using Nanoseconds = std::chrono::nanoseconds;
+
+constexpr double to_seconds(Nanoseconds time) { return std::chrono::duration<double>(time).count(); }
+constexpr Nanoseconds from_seconds(double seconds) {
+  return std::chrono::duration_cast<Nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
+inline Nanoseconds steady_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
+
+// The monotonic clock. Tests put a scripted one in its place.
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  virtual Nanoseconds now() { return steady_now(); }
+
+  // Waits without sleeping, so that the core stays at speed.
+  virtual void spin(Nanoseconds time) {
+    for (const auto until = now() + time; now() < until;) {
+    }
+  }
+};
+
+enum class Stage { destination, generate, copy, strip, device };
+inline constexpr std::size_t stage_count = 5;
+inline constexpr Names<Stage, stage_count> stage_names{
+    "stage", {"destination", "generate", "copy", "strip", "device"}};
+
+// Runs from its construction.
+class Stopwatch {
+ public:
+  explicit Stopwatch(Clock& clock) : clock_(clock), start_(clock.now()), lap_start_(start_) {}
+
+  // Charges the time since the last lap to `stage`.
+  void lap(Stage stage) {
+    const auto now = clock_.now();
+    auto& total = laps_[static_cast<std::size_t>(stage)];
+    total = total.value_or(Nanoseconds{}) + (now - lap_start_);
+    lap_start_ = now;
+  }
+
+  // A team of threads times itself, so that waking it is not charged. Its spans replace the elapsed time.
+  void add_span(Nanoseconds span) { spans_ = spans_.value_or(Nanoseconds{}) + span; }
+
+  [[nodiscard]] Nanoseconds elapsed() const { return spans_ ? *spans_ : clock_.now() - start_; }
+
+  // Empty for a stage that was never charged.
+  [[nodiscard]] std::optional<Nanoseconds> charged(Stage stage) const {
+    return laps_[static_cast<std::size_t>(stage)];
+  }
+
+ private:
+  Clock& clock_;
+  std::array<std::optional<Nanoseconds>, stage_count> laps_{};
+  std::optional<Nanoseconds> spans_;
+  Nanoseconds start_;
+  Nanoseconds lap_start_;
+};
+
+}  // namespace readbench

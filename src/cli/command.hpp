@@ -1,0 +1,69 @@
+// A command as plain data. One file turns it into a parser, and another into shell completion.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "base/error.hpp"
+
+namespace readbench {
+
+enum class Exit { done = 0, regression = 1, usage = 2, failure = 3, unavailable = 4 };
+
+struct Flag {
+  std::string name;   // --long, "-o,--output", or a positional's NAME
+  std::string value;  // what help calls its value; empty for a switch
+  std::string help;
+  std::vector<std::string> choices;  // for help and completion; the command still checks the value
+  bool repeatable = false;
+  bool required = false;
+};
+
+using Flags = std::vector<Flag>;
+
+// What the user typed. Flags go by their long name, and positionals by theirs.
+struct Arguments {
+  std::map<std::string, std::vector<std::string>, std::less<>> values;
+  std::vector<std::string> benchmark_flags;  // Google Benchmark's own
+  std::vector<std::string> command_line;
+
+  [[nodiscard]] bool has(std::string_view flag) const { return values.contains(flag); }
+
+  [[nodiscard]] std::vector<std::string> all(std::string_view flag) const {
+    const auto found = values.find(flag);
+    return found == values.end() ? std::vector<std::string>{} : found->second;
+  }
+
+  [[nodiscard]] std::optional<std::string> text(std::string_view flag) const {
+    const auto given = all(flag);
+    return given.empty() ? std::nullopt : std::optional(given.back());
+  }
+
+  // The flag's value through `parse`, whose UsageError gains the flag's name.
+  template <class Parse>
+  [[nodiscard]] auto get(std::string_view flag, Parse parse) const
+      -> std::optional<std::decay_t<decltype(parse(std::string{}))>> {
+    const auto given = text(flag);
+    if (!given) return std::nullopt;
+    try {
+      return parse(*given);
+    } catch (const UsageError& error) {
+      throw UsageError(std::string(flag) + ": " + error.what(), error.hints());
+    }
+  }
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  Flags flags;  // every command also takes --quiet and --log-level
+  std::function<Exit(const Arguments&)> run;
+  bool takes_benchmark_flags = false;
+};
+
+}  // namespace readbench

@@ -1,0 +1,99 @@
+#include "cli/parser.hpp"
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "cli/version.hpp"
+
+namespace readbench {
+namespace {
+
+void declare(CLI::App& app, const Flag& flag) {
+  const auto help =
+      wrap(flag.choices.empty() ? flag.help : flag.help + ": " + join(flag.choices, ", "), "", 76);
+  const bool positional = !flag.name.starts_with('-');
+  if (flag.value.empty() && !positional) {
+    app.add_flag(flag.name)->description(help)->disable_flag_override();
+    return;
+  }
+  auto* option = app.add_option(flag.name)->description(help)->type_name(flag.value)->required(flag.required);
+  if (flag.repeatable && positional) {
+    option->expected(1, -1)->allow_extra_args();
+  } else {
+    option->multi_option_policy(flag.repeatable ? CLI::MultiOptionPolicy::TakeAll
+                                                : CLI::MultiOptionPolicy::TakeLast);
+  }
+}
+
+void declare(CLI::App& app, const Command& command) {
+  for (const auto& flag : command.flags) declare(app, flag);
+  for (const auto& flag : common_flags()) declare(app, flag);
+  if (command.takes_benchmark_flags) app.footer("Google Benchmark's --benchmark_* flags work too.");
+}
+
+const Command& find_command(std::span<const Command> commands, const std::string& name) {
+  const auto found = std::ranges::find(commands, name, &Command::name);
+  if (found != commands.end()) return *found;
+  std::vector<std::string> names;
+  for (const auto& command : commands) names.push_back(command.name);
+  throw UsageError("unknown command '" + name + "'", {"choose from: " + join(names, ", ")});
+}
+
+std::string overview(std::span<const Command> commands) {
+  std::string text = "Finds out why a device readback is slow.\n\nUsage: readbench COMMAND [OPTIONS]\n\n";
+  for (const auto& command : commands) {
+    text += "  " + command.name + std::string(12 - command.name.size(), ' ') + command.summary + "\n";
+  }
+  return text + "\nStart with `readbench diagnose`. `readbench COMMAND --help` lists a command's options.\n";
+}
+
+}  // namespace
+
+const Flags& common_flags() {
+  static const Flags flags{
+      {"--quiet", "", "Print no progress, notes or warnings on stderr"},
+      {"--log-level", "LEVEL", "The least that is logged", {"debug", "info", "warn", "error", "off"}}};
+  return flags;
+}
+
+Invocation parse_command_line(std::span<const Command> commands, const std::vector<std::string>& words,
+                              bool sole) {
+  const std::string first = words.size() > 1 ? words[1] : "";
+  if (first == "--version") return {.text = std::string("readbench ") + version + " (" + commit + ")\n"};
+  if (!sole && (first == "--help" || first == "-h" || first == "help")) return {.text = overview(commands)};
+  if (!sole && first.empty()) {
+    throw UsageError("no command was given",
+                     {"start with:  readbench diagnose", "list them:   readbench --help"});
+  }
+
+  const Command& command = sole ? commands.front() : find_command(commands, first);
+  const auto program =
+      sole ? std::filesystem::path(words[0]).filename().string() : "readbench " + command.name;
+  Invocation invocation{.command = &command};
+  invocation.arguments.command_line = words;
+  std::vector<std::string> ours;
+  for (auto word = words.begin() + (sole ? 1 : 2); word != words.end(); ++word) {
+    const bool theirs =
+        command.takes_benchmark_flags && (word->starts_with("--benchmark_") || word->starts_with("--v="));
+    (theirs ? invocation.arguments.benchmark_flags : ours).push_back(*word);
+  }
+
+  CLI::App app(command.summary, program);
+  declare(app, command);
+  try {
+    std::ranges::reverse(ours);  // CLI11 takes its words from the back
+    app.parse(ours);
+  } catch (const CLI::CallForHelp&) {
+    return {.text = app.help()};
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(error.what(), {"see: " + program + " --help"});
+  }
+  for (const auto* option : app.get_options()) {
+    if (option->count() > 0) invocation.arguments.values[option->get_name()] = option->results();
+  }
+  return invocation;
+}
+
+}  // namespace readbench

@@ -1,0 +1,7 @@
+#include "cli/results/commands.hpp"
+
+namespace readbench {
+
+std::vector<Command> result_commands() { return {}; }
+
+}  // namespace readbench

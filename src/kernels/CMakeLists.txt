@@ -1,0 +1,1 @@
+readbench_library(kernels SOURCES geometry.cpp)

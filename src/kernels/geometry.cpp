@@ -1,0 +1,57 @@
+#include "kernels/geometry.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <initializer_list>
+#include <stdexcept>
+
+namespace readbench {
+namespace {
+
+void require(bool holds, const char* rule) {
+  if (!holds) throw std::invalid_argument(rule);
+}
+
+// The bound leaves room to round any of these figures up.
+std::size_t product(std::initializer_list<std::size_t> factors) {
+  std::size_t result = 1;
+  for (const auto factor : factors) {
+    require(!__builtin_mul_overflow(result, factor, &result) && result <= std::size_t{1} << 56,
+            "the tensor would take more than 2^56 bytes");
+  }
+  return result;
+}
+
+}  // namespace
+
+Geometry geometry_of(const Layout& layout, std::size_t tile_bytes) {
+  const std::size_t element = layout.element_bytes;
+  const std::size_t unit = layout.tiled ? tile_side : 1;
+  require(element == 1 || element == 2 || element == 4, "an element must take 1, 2 or 4 bytes");
+  require(layout.batches > 0 && layout.rows > 0 && layout.columns > 0, "no dimension may be zero");
+  require(std::has_single_bit(layout.alignment), "the alignment must be a power of two");
+  require(layout.shard_rows % unit == 0 && layout.shard_columns % unit == 0, "a shard must not split a tile");
+
+  Geometry g{};
+  g.layout = layout;
+  g.packed_bytes = product({layout.batches, layout.rows, layout.columns, element});
+  g.batch_rows = round_up(layout.rows, unit);
+  g.height = product({layout.batches, g.batch_rows});
+  const std::size_t width = round_up(layout.columns, unit);
+  g.layout.shard_rows = layout.shard_rows == 0 ? g.height : std::min(layout.shard_rows, g.height);
+  g.layout.shard_columns = layout.shard_columns == 0 ? width : product({layout.shard_columns});
+  g.shards_down = divide_up(g.height, g.layout.shard_rows);
+  g.shards_across = divide_up(width, g.layout.shard_columns);
+  g.page_rows = unit;
+  g.page_columns = layout.tiled ? tile_side : g.layout.shard_columns;
+  g.pages_across = g.layout.shard_columns / g.page_columns;
+  g.page_bytes = tile_bytes != 0 ? tile_bytes : product({g.page_rows, g.page_columns, element});
+  g.page_stride = round_up(g.page_bytes, layout.alignment);
+  g.padded_bytes = product({g.height / unit, g.pages_across, g.shards_across, g.page_stride});
+  return g;
+}
+
+std::size_t padded_bytes(const Layout& layout) { return geometry_of(layout).padded_bytes; }
+std::size_t packed_bytes(const Layout& layout) { return geometry_of(layout).packed_bytes; }
+
+}  // namespace readbench

@@ -1,0 +1,3 @@
+readbench_library(record
+  SOURCES csv_writer.cpp record.cpp result_files.cpp
+  PUBLIC readbench_base)
