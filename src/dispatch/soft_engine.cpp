@@ -1,0 +1,73 @@
+#include "dispatch/soft_engine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/trace.hpp"
+#include "base/units.hpp"
+#include "kernels/cache.hpp"
+
+namespace readbench {
+
+void SoftEngine::load(std::span<const std::byte> memory) { memory_ = memory; }
+
+void SoftEngine::pack(const Layout& layout) {
+  if (padded_bytes(layout) > memory_.size())
+    throw Failure("the tensor to pack is larger than the device's memory");
+  packed_.resize(packed_bytes(layout));
+  trace::zone(trace::Track::device, "pack", [&] { strip(packed_.data(), memory_.data(), layout); });
+}
+
+bool SoftEngine::advance() {
+  // The write pointer moves after each chunk, so that a reader on another thread can start early.
+  constexpr std::size_t chunk_bytes = 128 * kib;
+  bool worked = false;
+  for (; !idle() && completion_.room() != 0; worked = true) {
+    trace::zone(trace::Track::device, "write", [&] {
+      if (record_left_ == 0) start_record();
+      write_chunk(completion_.reserve(std::min({chunk_bytes, record_left_, completion_.room()})));
+      drain_stores();
+      completion_.publish();
+    });
+    // Release: whoever sees a command as finished must also see its record.
+    if (record_left_ == 0) finished_.store(command_.sequence + 1, std::memory_order_release);
+  }
+  return worked;
+}
+
+void SoftEngine::start_record() {
+  format_.read(issue_, command_);
+  const std::size_t size = command_.packed ? packed_.size() : memory_.size();
+  for (const auto& [offset, bytes] : command_.pieces) {
+    if (offset > size || bytes > size - offset) {
+      throw Failure(
+          fmt::format("a command reads {} B at offset {}, past the device's {} B", bytes, offset, size));
+    }
+  }
+  record_left_ = record_bytes(command_.payload_bytes);
+  piece_ = 0;
+}
+
+void SoftEngine::write_chunk(std::span<std::byte> chunk) {
+  const bool first = record_left_ == record_bytes(command_.payload_bytes);
+  record_left_ -= chunk.size();
+  if (first) {
+    const RecordHeader header{.sequence = command_.sequence, .payload_bytes = command_.payload_bytes};
+    copy_to_dram(chunk.data(), std::as_bytes(std::span(&header, 1)));
+    chunk = chunk.subspan(sizeof header);
+  }
+  const auto source = command_.packed ? std::span<const std::byte>(packed_) : memory_;
+  while (!chunk.empty() && piece_ < command_.pieces.size()) {
+    auto& [offset, bytes] = command_.pieces[piece_];
+    const std::size_t size = std::min(bytes, chunk.size());
+    copy_to_dram(chunk.data(), source.subspan(offset, size));
+    chunk = chunk.subspan(size);
+    offset += size;
+    bytes -= size;
+    if (bytes == 0) ++piece_;
+  }
+}
+
+}  // namespace readbench

@@ -1,0 +1,112 @@
+#include "host/cgroup.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <string>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace readbench {
+namespace {
+
+bool lists(std::string_view comma_separated, std::string_view item) {
+  return std::ranges::count(split(comma_separated, ','), item) > 0;
+}
+
+// The first of the files that holds a number. v2 spells "no limit" as max, and v1 as -1 or nearly 2^63.
+std::optional<std::size_t> first_number(const std::filesystem::path& group,
+                                        std::initializer_list<std::string> names) {
+  for (const auto& name : names) {
+    if (const auto number = read_system_number(group / name); number && *number <= max_bytes) return number;
+  }
+  return {};
+}
+
+template <class Number>
+void keep_least(std::optional<Number>& least, Number value) {
+  least = std::min(least.value_or(value), value);
+}
+
+}  // namespace
+
+std::vector<std::filesystem::path> Cgroups::groups(std::string_view controller) const {
+  // Lines are id:controllers:path. A v1 line names the controller; otherwise the v2 line, which names none,
+  // holds.
+  std::optional<std::string> path;
+  bool v1 = false;
+  for (const auto& line : split(read_system_file(proc_ / "cgroup").value_or(""), '\n')) {
+    const auto fields = split(line, ':');
+    if (fields.size() < 3 || v1 || !(fields[1].empty() || lists(fields[1], controller))) continue;
+    v1 = !fields[1].empty();
+    path = line.substr(fields[0].size() + fields[1].size() + 2);
+  }
+  if (!path) return {};
+
+  for (const auto& line : split(read_system_file(proc_ / "mountinfo").value_or(""), '\n')) {
+    const auto fields = split(line, ' ');
+    const auto dash = std::ranges::find(fields, "-");
+    if (fields.size() < 5 || fields.end() - dash < 4) continue;
+    if (v1 ? dash[1] != "cgroup" || !lists(dash[3], controller) : dash[1] != "cgroup2") continue;
+    // A container may have only its own part of the tree mounted.
+    std::vector<std::filesystem::path> chain{fields[4]};
+    for (const auto& part : std::filesystem::path(*path).lexically_relative(fields[3])) {
+      if (part == "..") break;
+      if (part != ".") chain.insert(chain.begin(), chain.front() / part);
+    }
+    return chain;
+  }
+  return {};
+}
+
+std::optional<std::size_t> Cgroups::free_memory_bytes() const {
+  std::optional<std::size_t> least;
+  for (const auto& group : groups("memory")) {
+    const auto limit = first_number(group, {"memory.max", "memory.limit_in_bytes"});
+    if (!limit) continue;
+    const auto stat = read_system_file(group / "memory.stat").value_or("");
+    const auto cached = [&](const std::string& key) {
+      return keyed_number(stat, "total_" + key).value_or(keyed_number(stat, key).value_or(0));
+    };
+    const auto used = first_number(group, {"memory.current", "memory.usage_in_bytes"}).value_or(0);
+    const auto kept = used - std::min(used, cached("inactive_file ") + cached("active_file "));
+    keep_least(least, *limit - std::min(*limit, kept));
+  }
+  return least;
+}
+
+std::optional<std::size_t> Cgroups::free_hugetlb_bytes(std::size_t page_bytes) const {
+  const std::string stem = page_bytes >= gib ? "hugetlb." + std::to_string(page_bytes / gib) + "GB."
+                                             : "hugetlb." + std::to_string(page_bytes / mib) + "MB.";
+  std::optional<std::size_t> least;
+  for (const auto& group : groups("hugetlb")) {
+    const auto limit = first_number(group, {stem + "max", stem + "limit_in_bytes"});
+    const auto used = first_number(group, {stem + "current", stem + "usage_in_bytes"}).value_or(0);
+    if (limit) keep_least(least, *limit - std::min(*limit, used));
+  }
+  return least;
+}
+
+std::optional<double> Cgroups::cpu_quota() const {
+  std::optional<double> least;
+  for (const auto& group : groups("cpu")) {
+    const auto quota = first_number(group, {"cpu.max", "cpu.cfs_quota_us"});
+    if (!quota) continue;
+    const auto period =
+        keyed_number(read_system_file(group / "cpu.max").value_or(""), std::to_string(*quota) + " ");
+    keep_least(least, ratio_of(*quota,
+                               period.value_or(first_number(group, {"cpu.cfs_period_us"}).value_or(100000))));
+  }
+  return least;
+}
+
+std::size_t Cgroups::throttled_periods() const {
+  std::size_t periods = 0;
+  for (const auto& group : groups("cpu")) {
+    periods += keyed_number(read_system_file(group / "cpu.stat").value_or(""), "nr_throttled ").value_or(0);
+  }
+  return periods;
+}
+
+}  // namespace readbench

@@ -1,0 +1,110 @@
+#include "host/plan.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <tuple>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace readbench {
+namespace {
+
+template <class Item>
+std::vector<int> ids_of(const std::vector<Item>& items) {
+  std::vector<int> ids(items.size());
+  std::ranges::transform(items, ids.begin(), &Item::id);
+  return ids;
+}
+
+std::vector<Cpu> in_thread_order(std::vector<Cpu> cpus) {
+  std::map<int, int> seen_of_core;
+  std::map<int, int> sibling_rank;
+  for (const auto& cpu : cpus) sibling_rank[cpu.id] = seen_of_core[cpu.core]++;
+  std::ranges::stable_sort(cpus, {},
+                           [&](const Cpu& cpu) { return std::tuple(sibling_rank[cpu.id], -cpu.speed); });
+  return cpus;
+}
+
+std::size_t distance(const Node& from, int to) {
+  if (from.id == to) return 0;
+  const auto found = from.distances.find(to);
+  return found == from.distances.end() ? std::numeric_limits<std::size_t>::max() : found->second;
+}
+
+int choose_node(const Topology& topology, const PlacementWish& wish, const std::vector<Cpu>& cpus) {
+  if (wish.node && topology.find_node(*wish.node) == nullptr) {
+    throw Unavailable(fmt::format("there is no memory node {} that this process may use", *wish.node),
+                      {fmt::format("choose from: {}", format_id_list(ids_of(topology.nodes)))});
+  }
+  if (wish.node) return *wish.node;
+  if (wish.device_node && topology.find_node(*wish.device_node) != nullptr) return *wish.device_node;
+  const auto local = std::ranges::find_if(cpus, [](const Cpu& cpu) { return cpu.node >= 0; });
+  return local != cpus.end() ? local->node : topology.nodes.front().id;
+}
+
+}  // namespace
+
+std::vector<int> Plan::cpus_for(std::size_t threads) const {
+  auto cpus = reader_cpus;
+  cpus.insert(cpus.end(), spare_cpus.begin(), spare_cpus.end());
+  if (threads > cpus.size()) {
+    throw Unavailable(fmt::format("{} threads need as many CPUs, and this process may use {} ({})", threads,
+                                  counted(cpus.size(), "CPU"), format_id_list(cpus)),
+                      {"ask for fewer threads, or widen --cpus, taskset or the container's CPU set"});
+  }
+  cpus.resize(threads);
+  return cpus;
+}
+
+Plan make_plan(const Topology& topology, const PlacementWish& wish) {
+  if (topology.cpus.empty() || topology.nodes.empty()) {
+    throw Unavailable("the topology has no CPU or no memory node that this process may use");
+  }
+  std::vector<Cpu> cpus = wish.cpus.empty() ? topology.cpus : std::vector<Cpu>{};
+  for (const int id : wish.cpus) {
+    const Cpu* cpu = topology.find_cpu(id);
+    if (cpu == nullptr) {
+      throw Unavailable(fmt::format("CPU {} is not among those that this process may use", id),
+                        {fmt::format("choose from:  --cpus {}", format_id_list(ids_of(topology.cpus))),
+                         "or widen the mask that taskset, the launcher or the container sets"});
+    }
+    cpus.push_back(*cpu);
+  }
+  cpus = in_thread_order(cpus);
+
+  Plan plan{.node = choose_node(topology, wish, cpus)};
+  const Node& memory = *topology.find_node(plan.node);
+  std::ranges::stable_sort(cpus, {}, [&](const Cpu& cpu) { return distance(memory, cpu.node); });
+  for (const auto& cpu : cpus) {
+    (cpu.node == cpus.front().node ? plan.reader_cpus : plan.spare_cpus).push_back(cpu.id);
+  }
+  plan.remote = cpus.front().node != plan.node;
+  return plan;
+}
+
+std::vector<int> share_of_cpus(const Topology& topology, std::size_t index, std::size_t sharers) {
+  std::vector<std::vector<int>> lots;
+  std::map<int, std::size_t> lot_of_core;
+  for (const auto& cpu : topology.cpus) {
+    const auto [lot, is_new] = lot_of_core.try_emplace(cpu.core, lots.size());
+    if (is_new) lots.emplace_back();
+    lots[lot->second].push_back(cpu.id);
+  }
+  if (lots.size() < sharers) {
+    lots.clear();
+    for (const auto& cpu : in_thread_order(topology.cpus)) lots.push_back({cpu.id});
+  }
+  if (lots.size() < sharers) return lots[index % lots.size()];
+  std::vector<int> share;
+  for (auto lot = index * lots.size() / sharers; lot < (index + 1) * lots.size() / sharers; ++lot) {
+    share.insert(share.end(), lots[lot].begin(), lots[lot].end());
+  }
+  return share;
+}
+
+}  // namespace readbench

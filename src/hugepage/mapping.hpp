@@ -1,0 +1,48 @@
+// Anonymous memory straight from the kernel. Nothing is touched until populate().
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace readbench {
+
+std::size_t base_page_bytes();
+
+class Mapping {
+ public:
+  Mapping() = default;
+
+  // As malloc would map it. Throws Unavailable, here and below.
+  static Mapping plain(std::size_t bytes);
+
+  // Whole units of `alignment`, between inaccessible pages, so that the kernel reports on it alone.
+  static Mapping guarded(std::size_t bytes, std::size_t alignment);
+
+  // Whole pages from the pool of that size. Never a file under /dev/hugepages, which may be a card's live
+  // queue.
+  static Mapping from_pool(std::size_t bytes, std::size_t page_bytes);
+
+  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+
+  void advise_huge(bool wanted) const;
+
+  // False where the kernel or the container refuses.
+  [[nodiscard]] bool bind(int node) const;
+
+  // Gives every page its own memory. False if there is too little, where a touch would have raised SIGBUS.
+  [[nodiscard]] bool populate() const;
+
+ private:
+  struct Unmap {
+    std::size_t bytes;
+    void operator()(std::byte* start) const;
+  };
+
+  Mapping(std::size_t bytes, int protection, int flags);
+
+  std::unique_ptr<std::byte, Unmap> whole_{nullptr, Unmap{0}};
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace readbench

@@ -1,0 +1,89 @@
+#include "hugepage/pool.hpp"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/units.hpp"
+#include "host/cgroup.hpp"
+#include "hugepage/mapping.hpp"
+#include "kernels/geometry.hpp"
+
+namespace readbench {
+namespace {
+
+constexpr const char* transparent_setting = "/sys/kernel/mm/transparent_hugepage/enabled";
+constexpr const char* transparent_size = "/sys/kernel/mm/transparent_hugepage/hpage_pmd_size";
+
+std::optional<Unavailable> lack_of(Pages pages, std::size_t bytes, int node) {
+  if (pages == Pages::automatic || pages == Pages::small) return {};
+  if (pages == Pages::transparent) {
+    if (transparent_mode() != "never") return {};
+    return Unavailable("--pages thp needs transparent huge pages, and they are switched off",
+                       {std::string("switch them on:  echo madvise | sudo tee ") + transparent_setting,
+                        "or run with:     --pages 4k"});
+  }
+  const std::size_t page = page_bytes_of(pages);
+  const std::size_t needed = divide_up(bytes, page);
+  const auto free = free_pool_pages(pages, node);
+  const auto cause = fmt::format("--pages {} needs {} on node {}", pages_names(pages),
+                                 counted(needed, "free " + format_size(page) + " page"), node);
+  const std::string other =
+      transparent_mode() == "never" ? "or run with:   --pages 4k" : "or run with:   --pages thp";
+  if (!free) return Unavailable(cause + ", and this kernel has no such pool", {other});
+  if (*free < needed) {
+    return Unavailable(fmt::format("{}, and the pool has {}", cause, *free),
+                       {"reserve them:  " + reserve_command(pages, needed, node), other});
+  }
+  if (const auto allowed = Cgroups().free_hugetlb_bytes(page); allowed && *allowed / page < needed) {
+    return Unavailable(fmt::format("{}, and this process's cgroup allows {} more", cause, *allowed / page),
+                       {"raise the container's hugetlb limit", other});
+  }
+  return {};
+}
+
+}  // namespace
+
+std::size_t page_bytes_of(Pages pages) {
+  if (pages == Pages::transparent) return read_system_number(transparent_size).value_or(2 * mib);
+  return pages == Pages::huge_1g ? gib : pages == Pages::huge_2m ? 2 * mib : base_page_bytes();
+}
+
+std::optional<std::size_t> free_pool_pages(Pages pages, int node) {
+  const auto pool = fmt::format("hugepages/hugepages-{}kB", page_bytes_of(pages) / kib);
+  const auto free = read_system_number("/sys/kernel/mm/" + pool + "/free_hugepages");
+  if (!free) return {};
+  const auto reserved = read_system_number("/sys/kernel/mm/" + pool + "/resv_hugepages").value_or(0);
+  const auto on_node =
+      read_system_number(fmt::format("/sys/devices/system/node/node{}/{}/free_hugepages", node, pool));
+  return std::min(*free - std::min(*free, reserved), on_node.value_or(*free));
+}
+
+std::string transparent_mode() {
+  const auto modes = read_system_file(transparent_setting).value_or("");
+  const auto open = modes.find('[');
+  if (open == std::string::npos || prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) == 1) return "never";
+  return modes.substr(open + 1, modes.find(']') - open - 1);
+}
+
+void require_pages(Pages pages, std::size_t bytes, int node) {
+  if (const auto lack = lack_of(pages, bytes, node)) throw Unavailable(*lack);
+}
+
+bool has_pages(Pages pages, std::size_t bytes, int node) { return !lack_of(pages, bytes, node); }
+
+std::string reserve_command(Pages pages, std::size_t count, int node) {
+  // The script is installed beside the programs, under another name.
+  std::error_code ignored;
+  const auto installed = plugin_folder().parent_path().parent_path() / "bin" / "readbench-pool";
+  return fmt::format(
+      "sudo {} reserve {} {}{}",
+      std::filesystem::exists(installed, ignored) ? installed.string() : "scripts/hugepages.sh",
+      pages_names(pages), count, node == 0 ? "" : fmt::format(" {}", node));
+}
+
+}  // namespace readbench

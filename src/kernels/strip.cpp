@@ -1,0 +1,140 @@
+#include "readbench/strip.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+
+#include "kernels/cache.hpp"
+#include "kernels/strip_kernels.hpp"
+#include "readbench/copy.hpp"
+
+namespace readbench {
+namespace {
+
+// The rectangle that starts at a page and covers at most `most` pages. It is empty in shard padding.
+struct PageRun {
+  Rectangle rectangle;
+  std::size_t pages;
+};
+
+PageRun run_at(std::byte* to, const std::byte* from, const Geometry& g, std::size_t page, std::size_t most) {
+  const Layout& layout = g.layout;
+  const std::size_t band_pages = g.shard_pages(0) * g.shards_across;
+  const std::size_t down = page / band_pages;
+  const std::size_t shard_pages = g.shard_pages(down);
+  const std::size_t across = page % band_pages / shard_pages;
+  const std::size_t in_shard = page % band_pages % shard_pages;
+  const std::size_t in_row = in_shard % g.pages_across;
+  const std::size_t stacked = down * layout.shard_rows + in_shard / g.pages_across * g.page_rows;
+  const std::size_t column = across * layout.shard_columns + in_row * g.page_columns;
+
+  // Without padding between them, the batches are one tall tensor.
+  const bool seamless = g.batch_rows == layout.rows;
+  const std::size_t in_batch = seamless ? stacked : stacked % g.batch_rows;
+  const std::size_t row = seamless ? stacked : stacked / g.batch_rows * layout.rows + in_batch;
+  const std::size_t rows_left = (seamless ? g.height : layout.rows) - in_batch;
+
+  const std::size_t wide = std::min(g.pages_across - in_row, most);
+  const std::size_t tall = wide < g.pages_across ? 1
+                                                 : std::min(std::min(shard_pages - in_shard, most) / wide,
+                                                            divide_up(rows_left, g.page_rows));
+  const std::size_t columns =
+      std::min(wide * g.page_columns, layout.columns - std::min(column, layout.columns));
+  const std::size_t to_pitch = layout.columns * layout.element_bytes;
+  return {{.to = to + (columns == 0 ? 0 : row * to_pitch + column * layout.element_bytes),
+           .from = from,
+           .rows = std::min(tall * g.page_rows, rows_left),
+           .row_bytes = columns * layout.element_bytes,
+           .to_pitch = to_pitch,
+           .from_pitch = g.pages_across * g.page_stride,
+           .page_stride = g.page_stride,
+           .tile_element_bytes = layout.tiled ? layout.element_bytes : 0},
+          wide * tall};
+}
+
+// A chunk's ragged end: `part` starts `skipped` bytes into one page.
+void strip_part_of_page(const Rectangle& page, std::span<const std::byte> part, std::size_t skipped,
+                        KernelFunction copy) {
+  const auto move = [&](std::size_t at, std::size_t bytes, std::size_t to_offset) {
+    const std::size_t first = std::max(at, skipped);
+    const std::size_t last = std::min(at + bytes, skipped + part.size());
+    if (first < last) copy(page.to + to_offset + (first - at), part.data() + (first - skipped), last - first);
+  };
+  if (page.tile_element_bytes == 0) return move(0, page.row_bytes, 0);
+  const std::size_t face_row = face_side * page.tile_element_bytes;
+  for (std::size_t y = 0; y < page.rows; ++y) {
+    for (std::size_t side = 0; side * face_row < page.row_bytes; ++side) {
+      move(((y / face_side * 2 + side) * face_side + y % face_side) * face_row,
+           std::min(face_row, page.row_bytes - side * face_row), y * page.to_pitch + side * face_row);
+    }
+  }
+}
+
+template <class Move>
+void walk_chunk(std::byte* to, std::span<const std::byte> chunk, std::size_t offset, const Geometry& g,
+                KernelFunction copy_part, Move move) {
+  while (!chunk.empty()) {
+    const std::size_t skipped = offset % g.page_stride;
+    const std::size_t whole = skipped == 0 ? chunk.size() / g.page_stride : 0;
+    const auto run = run_at(to, chunk.data(), g, offset / g.page_stride, std::max<std::size_t>(whole, 1));
+    const std::size_t bytes = std::min(run.pages * g.page_stride - skipped, chunk.size());
+    if (whole == 0) {
+      strip_part_of_page(run.rectangle, chunk.first(bytes), skipped, copy_part);
+    } else if (run.rectangle.row_bytes != 0) {
+      move(run.rectangle);
+    }
+    chunk = chunk.subspan(bytes);
+    offset += bytes;
+  }
+}
+
+}  // namespace
+
+std::vector<StripKernel> usable_strip_kernels() {
+#if defined(__x86_64__)
+  if (isa_usable(Isa::avx2)) return {sse2_strip, avx2_strip};
+  return {sse2_strip};
+#else
+  return {neon_strip};
+#endif
+}
+
+StripMethod strip_rule(const Geometry& geometry) {
+  static const StripKernel best = usable_strip_kernels().back();
+  static const bool streams_well = cpu_vendor() == CpuVendor::amd;
+  // A tensor that fits in L2 is better left there for its reader.
+  return {best, streams_well && geometry.packed_bytes >= std::size_t{256} << 10};
+}
+
+void strip_chunk(std::byte* to, std::span<const std::byte> chunk, std::size_t offset,
+                 const Geometry& geometry, StripMethod method) {
+  if (geometry.packed()) return copy(to + offset, chunk.data(), chunk.size());
+  walk_chunk(to, chunk, offset, geometry, std::memcpy, [&](Rectangle rectangle) {
+    rectangle.streaming = method.streaming;
+    method.kernel.run(rectangle);
+  });
+  if (method.streaming) store_fence();
+}
+
+void copy_pages(std::byte* to, std::span<const std::byte> chunk, std::size_t offset, const Geometry& geometry,
+                KernelFunction copy) {
+  walk_chunk(to, chunk, offset, geometry, copy, [&](const Rectangle& r) {
+    for (std::size_t y = 0; y < r.rows; ++y)
+      copy(r.to + y * r.to_pitch, r.from + y * r.from_pitch, r.row_bytes);
+  });
+}
+
+void strip(void* to, const void* from, const Layout& layout, std::size_t offset, std::size_t bytes) {
+  const Geometry geometry = geometry_of(layout);
+  if (offset > geometry.padded_bytes || bytes > geometry.padded_bytes - offset) {
+    throw std::invalid_argument("the chunk ends past what the device sends");
+  }
+  strip_chunk(static_cast<std::byte*>(to), {static_cast<const std::byte*>(from), bytes}, offset, geometry,
+              strip_rule(geometry));
+}
+
+void strip(void* to, const void* from, const Layout& layout) {
+  strip(to, from, layout, 0, padded_bytes(layout));
+}
+
+}  // namespace readbench
