@@ -45,15 +45,17 @@ class Stopwatch {
   // Charges the time since the last lap to `stage`.
   void lap(Stage stage) {
     const auto now = clock_.now();
-    auto& total = laps_[static_cast<std::size_t>(stage)];
-    total = total.value_or(Nanoseconds{}) + (now - lap_start_);
+    add(stage, now - lap_start_);
     lap_start_ = now;
   }
 
-  // A team of threads times itself, so that waking it is not charged. Its spans replace the elapsed time.
-  void add_span(Nanoseconds span) { spans_ = spans_.value_or(Nanoseconds{}) + span; }
+  // Charges `span` instead. A team of threads times itself, so that waking it is left out.
+  void lap(Stage stage, Nanoseconds span) {
+    add(stage, span);
+    lap_start_ = clock_.now();
+  }
 
-  [[nodiscard]] Nanoseconds elapsed() const { return spans_ ? *spans_ : clock_.now() - start_; }
+  [[nodiscard]] Nanoseconds elapsed() const { return clock_.now() - start_; }
 
   // Empty for a stage that was never charged.
   [[nodiscard]] std::optional<Nanoseconds> charged(Stage stage) const {
@@ -61,9 +63,13 @@ class Stopwatch {
   }
 
  private:
+  void add(Stage stage, Nanoseconds time) {
+    auto& total = laps_[static_cast<std::size_t>(stage)];
+    total = total.value_or(Nanoseconds{}) + time;
+  }
+
   Clock& clock_;
   std::array<std::optional<Nanoseconds>, stage_count> laps_{};
-  std::optional<Nanoseconds> spans_;
   Nanoseconds start_;
   Nanoseconds lap_start_;
 };

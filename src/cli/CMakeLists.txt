@@ -12,6 +12,32 @@ add_dependencies(readbench_cli_frame readbench_version)
 
 add_subdirectory(results)
 
-add_executable(readbench main.cpp)
-readbench_configure(readbench)
-target_link_libraries(readbench PRIVATE readbench_cli_results)
+readbench_library(cli
+  SOURCES commands.cpp completion_command.cpp doctor_command.cpp filter.cpp flags.cpp launcher.cpp
+          question_commands.cpp run_cases.cpp run_command.cpp session.cpp
+  PUBLIC readbench_cli_results readbench_questions
+  PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+
+function(readbench_program name source)
+  add_executable(${name} ${source})
+  readbench_configure(${name})
+  target_link_libraries(${name} PRIVATE readbench_cli ${ARGN})
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
+readbench_program(readbench main.cpp)
+foreach(family hugepage dispatch padding)
+  readbench_program(readbench-${family} family_main.cpp)
+  target_compile_definitions(readbench-${family} PRIVATE READBENCH_FAMILY="${family}")
+endforeach()
+readbench_program(clock-check clock_check_main.cpp benchmark::benchmark fmt::fmt)
+
+readbench_optional_part(MPI "Measure several ranks at once")
+if(NOT READBENCH_MPI STREQUAL "OFF")
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI QUIET COMPONENTS CXX)
+endif()
+readbench_report_part(MPI "${MPI_CXX_FOUND}" "an MPI library, such as Debian's libopenmpi-dev")
+if(MPI_CXX_FOUND AND NOT READBENCH_MPI STREQUAL "OFF")
+  readbench_plugin(mpi SOURCES mpi_ranks.cpp PRIVATE MPI::MPI_CXX)
+endif()

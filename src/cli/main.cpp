@@ -1,4 +1,4 @@
+#include "cli/commands.hpp"
 #include "cli/program.hpp"
-#include "cli/results/commands.hpp"
 
-int main(int argc, char** argv) { return readbench::run_program(readbench::result_commands(), argc, argv); }
+int main(int argc, char** argv) { return readbench::run_program(readbench::all_commands(), argc, argv); }

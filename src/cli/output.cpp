@@ -57,7 +57,8 @@ void set_up_output(const Arguments& arguments) {
 
 void print_result(std::string_view text) {
   clear_progress();
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0 ||
+      std::ferror(stdout) != 0) {
     throw Failure(std::string("cannot write to stdout: ") + std::strerror(errno),
                   {"any result files were saved before this"});
   }

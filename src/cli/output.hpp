@@ -12,7 +12,7 @@ namespace readbench {
 // Applies --quiet and --log-level.
 void set_up_output(const Arguments& arguments);
 
-// Writes to stdout. Throws Failure if it is closed or full.
+// Writes to stdout. Throws Failure if this or any earlier write found it closed or full.
 void print_result(std::string_view text);
 
 void log_warning(std::string_view text);

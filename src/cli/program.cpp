@@ -1,6 +1,5 @@
 #include "cli/program.hpp"
 
-#include <csignal>
 #include <new>
 
 #include "base/interrupt.hpp"
@@ -8,14 +7,29 @@
 #include "cli/parser.hpp"
 
 namespace readbench {
-namespace {
 
-int report(const Error& error, Exit code) {
-  log_error(error);
-  return static_cast<int>(code);
+int report_current_error(const std::string& where) {
+  const auto report = [&](const Error& error, Exit code) {
+    log_error(Error(where + error.what(), error.hints()));
+    return static_cast<int>(code);
+  };
+  try {
+    throw;
+  } catch (const Interrupted& interrupted) {
+    clear_progress();
+    return 128 + interrupted.signal;
+  } catch (const UsageError& error) {
+    return report(error, Exit::usage);
+  } catch (const Unavailable& error) {
+    return report(error, Exit::unavailable);
+  } catch (const Error& error) {
+    return report(error, Exit::failure);
+  } catch (const std::bad_alloc&) {
+    return report(Error("out of memory", {"ask for less, or raise the memory limit"}), Exit::unavailable);
+  } catch (const std::exception& error) {
+    return report(Error(error.what()), Exit::failure);
+  }
 }
-
-}  // namespace
 
 int run_program(std::span<const Command> commands, int argc, char** argv, bool sole) noexcept {
   try {
@@ -28,20 +42,8 @@ int run_program(std::span<const Command> commands, int argc, char** argv, bool s
     const auto code = invocation.command->run(invocation.arguments);
     clear_progress();
     return static_cast<int>(code);
-  } catch (const Interrupted& interrupted) {
-    clear_progress();
-    return 128 + interrupted.signal;
-  } catch (const UsageError& error) {
-    return report(error, Exit::usage);
-  } catch (const Unavailable& error) {
-    return report(error, Exit::unavailable);
-  } catch (const Error& error) {
-    return report(error, Exit::failure);
-  } catch (const std::bad_alloc&) {
-    return report(Unavailable("out of memory", {"ask for less, or raise the memory limit"}),
-                  Exit::unavailable);
-  } catch (const std::exception& error) {
-    return report(Failure(error.what()), Exit::failure);
+  } catch (...) {
+    return report_current_error();
   }
 }
 

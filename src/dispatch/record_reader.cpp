@@ -41,10 +41,15 @@ void RecordReader::forget() {
   cancelled_ = false;
 }
 
-bool RecordReader::wait_for_work() {
+void RecordReader::wait_for_work() {
   std::unique_lock lock(mutex_);
   work_.wait(lock, [&] { return cancelled_ || !queue_.empty(); });
-  return !std::exchange(cancelled_, false);
+  cancelled_ = false;
+}
+
+bool RecordReader::has_news() const {
+  return ring_.pending() != 0 ||
+         (record_left_ == 0 && comes_before(current_->sequence, finished_.load(std::memory_order_relaxed)));
 }
 
 bool RecordReader::next_descriptor() {

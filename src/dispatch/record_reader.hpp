@@ -33,14 +33,17 @@ class RecordReader {
   void expect(const ReadDescriptor& descriptor);
   void wake() { work_.notify_one(); }
 
-  // Ends the next wait_for_work() without work, once.
+  // Ends the next wait_for_work() without work.
   void cancel_wait();
 
   // Forgets every read, while no thread is reading.
   void forget();
 
-  // The reading thread's side. False after cancel_wait().
-  bool wait_for_work();
+  // The reading thread's side. It sleeps until a read is queued.
+  void wait_for_work();
+
+  // After a drain() that returned false: whether another would get further, or would find a record dropped.
+  [[nodiscard]] bool has_news() const;
 
   // True once every expected record has reached `sink`. Throws Failure, with the offset, for a record that is
   // missing, repeated or damaged.

@@ -17,6 +17,11 @@ RingSizes RingSizes::for_read(std::size_t bytes, std::size_t commands, std::size
           round_up(std::min(worst, 256 * mib), completion_page_bytes), alignment};
 }
 
+RingSizes RingSizes::for_workload(const Workload& workload) {
+  const Geometry geometry = workload.geometry();
+  return for_read(geometry.padded_bytes, geometry.shards(), workload.alignment);
+}
+
 SoftDevice::SoftDevice(RingSizes sizes, Pages pages, int node)
     : format_(sizes.alignment),
       region_(sizes.issue_bytes + sizes.completion_bytes, pages, node),

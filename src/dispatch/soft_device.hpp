@@ -11,6 +11,7 @@
 #include "dispatch/soft_engine.hpp"
 #include "hugepage/region.hpp"
 #include "hugepage/ring.hpp"
+#include "tensor/workload.hpp"
 
 namespace readbench {
 
@@ -21,6 +22,9 @@ struct RingSizes {
 
   // Rings that hold such a read at once, with the completion ring no larger than upstream's 256 MiB.
   static RingSizes for_read(std::size_t bytes, std::size_t commands, std::size_t alignment);
+
+  // For the padded read. Every strategy gets these, so that the arms share them.
+  static RingSizes for_workload(const Workload& workload);
 };
 
 // One thread may submit and advance while another waits and drains.

@@ -20,11 +20,10 @@ void SoftEngine::pack(const Layout& layout) {
   trace::zone(trace::Track::device, "pack", [&] { strip(packed_.data(), memory_.data(), layout); });
 }
 
-bool SoftEngine::advance() {
+void SoftEngine::advance() {
   // The write pointer moves after each chunk, so that a reader on another thread can start early.
   constexpr std::size_t chunk_bytes = 128 * kib;
-  bool worked = false;
-  for (; !idle() && completion_.room() != 0; worked = true) {
+  while (!idle() && has_room()) {
     trace::zone(trace::Track::device, "write", [&] {
       if (record_left_ == 0) start_record();
       write_chunk(completion_.reserve(std::min({chunk_bytes, record_left_, completion_.room()})));
@@ -34,7 +33,6 @@ bool SoftEngine::advance() {
     // Release: whoever sees a command as finished must also see its record.
     if (record_left_ == 0) finished_.store(command_.sequence + 1, std::memory_order_release);
   }
-  return worked;
 }
 
 void SoftEngine::start_record() {

@@ -23,10 +23,11 @@ class SoftEngine {
   // Makes the tensor that commands marked `packed` address.
   void pack(const Layout& layout);
 
-  // Works until the completion ring is full or the commands are done. False if it could do nothing.
-  bool advance();
+  // Works until the completion ring is full or the commands are done.
+  void advance();
 
   [[nodiscard]] bool idle() const { return record_left_ == 0 && issue_.pending() == 0; }
+  [[nodiscard]] bool has_room() const { return completion_.room() != 0; }
 
   // The sequence number after that of the last command whose record is wholly published.
   [[nodiscard]] const std::atomic<std::uint32_t>& finished() const { return finished_; }

@@ -1,6 +1,7 @@
 // The processes that measure together. This base class is a process on its own; a plug-in supplies MPI.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ class Ranks {
 
   // Among the ranks on this host.
   [[nodiscard]] virtual std::size_t local_rank() const { return 0; }
+  [[nodiscard]] virtual std::size_t local_size() const { return 1; }
 
   // Every rank must make these two calls, in the same order.
   virtual void barrier() {}
@@ -23,6 +25,13 @@ class Ranks {
 
   // Ends every rank with this exit code. A process on its own just returns.
   virtual void abort(int /*code*/) {}
+
+  // The least of every rank's number, so that all of them plan the same cases.
+  std::size_t least(std::size_t mine) {
+    for (const auto& text : exchange(std::to_string(mine)))
+      mine = std::min<std::size_t>(mine, std::stoull(text));
+    return mine;
+  }
 
   [[nodiscard]] bool leads() const { return rank() == 0; }
 };

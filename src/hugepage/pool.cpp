@@ -23,9 +23,9 @@ std::optional<Unavailable> lack_of(Pages pages, std::size_t bytes, int node) {
   if (pages == Pages::automatic || pages == Pages::small) return {};
   if (pages == Pages::transparent) {
     if (transparent_mode() != "never") return {};
-    return Unavailable("--pages thp needs transparent huge pages, and they are switched off",
-                       {std::string("switch them on:  echo madvise | sudo tee ") + transparent_setting,
-                        "or run with:     --pages 4k"});
+    return Unavailable(
+        "--pages thp needs transparent huge pages, and they are switched off",
+        {"switch them on:  " + std::string(transparent_command), "or run with:     --pages 4k"});
   }
   const std::size_t page = page_bytes_of(pages);
   const std::size_t needed = divide_up(bytes, page);

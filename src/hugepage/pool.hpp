@@ -21,6 +21,9 @@ std::optional<std::size_t> free_pool_pages(Pages pages, int node);
 // always, madvise or never; never also if they are switched off for this process alone.
 std::string transparent_mode();
 
+inline constexpr std::string_view transparent_command =
+    "echo madvise | sudo tee /sys/kernel/mm/transparent_hugepage/enabled";
+
 // Throws Unavailable, with the command that would help, unless `bytes` can be had on such pages.
 void require_pages(Pages pages, std::size_t bytes, int node);
 bool has_pages(Pages pages, std::size_t bytes, int node);

@@ -28,6 +28,8 @@ struct Geometry {
   std::size_t padded_bytes;
   std::size_t packed_bytes;
 
+  [[nodiscard]] constexpr std::size_t shards() const { return shards_down * shards_across; }
+
   // The pages in each shard of one row of shards. Only the last row's can be fewer.
   [[nodiscard]] constexpr std::size_t shard_pages(std::size_t down) const {
     const std::size_t left = height - down * layout.shard_rows;

@@ -93,7 +93,7 @@ std::string describe(const Workload& w) {
   if (w.scattered)
     return fmt::format("{} of {}", counted(w.shape[0], "scattered block"), format_size(w.shape[1]));
   const Geometry g = w.geometry();
-  const std::size_t busy = g.shards_down * g.shards_across;
+  const std::size_t busy = g.shards();
   const auto cores = busy == w.grid.cores()
                          ? counted(busy, "core")
                          : fmt::format("{} of {}", format_count(busy), counted(w.grid.cores(), "core"));

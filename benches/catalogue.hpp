@@ -1,0 +1,22 @@
+// Every benchmark. One more is a short file, a declaration here and a line in catalogue.cpp.
+#pragma once
+
+#include <vector>
+
+#include "harness/case.hpp"
+
+namespace readbench {
+
+const Benchmark& hugepage_copy();
+const Benchmark& hugepage_read();
+const Benchmark& hugepage_write();
+const Benchmark& dispatch_generate();
+const Benchmark& dispatch_readback();
+const Benchmark& dispatch_pipeline();
+const Benchmark& dispatch_launch();
+const Benchmark& dispatch_link();
+const Benchmark& padding_readback();
+
+std::vector<const Benchmark*> catalogue();
+
+}  // namespace readbench

@@ -1,0 +1,58 @@
+#include "benches/catalogue.hpp"
+#include "benches/device_steps.hpp"
+#include "tensor/read_plan.hpp"
+
+namespace readbench {
+namespace {
+
+// The commands are checked by running them afterwards, on shards too small to take any time.
+Operation build_generate(Trial& trial) {
+  constexpr std::size_t shard_bytes = 64;
+  const std::size_t bytes = trial[axis::cores] * shard_bytes;
+  const std::size_t most = trial.largest(axis::cores);
+  auto& device =
+      trial.soft_device({RingSizes::for_read(0, most, 32).issue_bytes, 64 * completion_page_bytes});
+  auto steps = steps_for(plain_bytes(bytes), Strategy::padded, trial[axis::mode], device.info());
+  steps.extents = even_extents(bytes, trial[axis::cores]);
+  const auto readback = make_readback(trial, device, plain_bytes(bytes), std::move(steps));
+  const auto request = std::make_shared<Request>();
+
+  return {.prepare =
+              [=, &bench = trial.bench()] {
+                readback->prepare(bench.next_pattern());
+                *request = readback->open_buffers();
+              },
+          .run =
+              [=, &device](Stopwatch&) {
+                device.discard();
+                device.submit(*request, 0);
+              },
+          .verify =
+              [=, &device] {
+                do {
+                  device.advance();
+                } while (!device.drain(*readback));
+                return readback->verify();
+              },
+          .report = [&device](Record& record) { report_counters(record, device); },
+          .release = [&device] { device.discard(); },
+          .repeatable = true};
+}
+
+}  // namespace
+
+const Benchmark& dispatch_generate() {
+  static const Benchmark benchmark{
+      .name = "dispatch/generate",
+      .question = "What does it cost the host to write the read commands?",
+      .axes = {axis::cores.over({"1", "64", "512", "4096"}),
+               axis::mode.over({"per-core", "batched", "gather"}), axis::pages.optional()},
+      .build = build_generate,
+      .why_not = [](const Case&, const DeviceInfo& device) {
+        return device.real ? std::optional("a runtime writes its commands out of sight; see enqueue_time(s)")
+                           : std::nullopt;
+      }};
+  return benchmark;
+}
+
+}  // namespace readbench

@@ -1,0 +1,67 @@
+#include "benches/catalogue.hpp"
+#include "benches/slices.hpp"
+
+namespace readbench {
+namespace {
+
+// Each thread's slice, cut into its share of the pieces.
+std::vector<std::vector<Extent>> pieces_by_thread(const Slices& slices, std::size_t pieces) {
+  std::vector<std::vector<Extent>> all;
+  for (const auto& slice : slices.all()) {
+    for (auto& piece :
+         all.emplace_back(even_extents(slice.bytes(), divide_up(pieces, slices.all().size())))) {
+      piece.offset += slice.offset;
+    }
+  }
+  return all;
+}
+
+Operation build_copy(Trial& trial) {
+  const std::size_t bytes = trial[axis::bytes];
+  trial.expect_memory(2 * bytes);
+  const Slices slices(trial);
+  const auto from = trial.source(bytes);
+  auto& to = trial.destination(bytes);
+  const auto copy = trial.kernel(Role::copy, trial.measured().with(axis::kernel, "auto"));
+  const bool cold = trial[axis::cache] == Cache::cold;
+  const bool fresh = !is_reused(trial[axis::dest]);
+  const auto pattern = std::make_shared<Pattern>();
+
+  return {.prepare =
+              [=, &to, &bench = trial.bench()] {
+                *pattern = bench.next_pattern();
+                to.prepare(cold);
+                cold ? pattern->fill_cold(from) : pattern->fill(from);
+              },
+          .run =
+              [=, &to, pieces = pieces_by_thread(slices, trial[axis::pieces])](Stopwatch& watch) {
+                std::byte* const start = to.acquire().data();
+                if (fresh) watch.lap(Stage::destination);
+                slices.run(watch, "copy", [&](std::size_t thread) {
+                  for (const auto& piece : pieces[thread])
+                    copy(start + piece.offset, &from[piece.offset], piece.row_bytes);
+                });
+              },
+          .verify = [=, &to] { return pattern->check(to.delivered()); },
+          .report = [=](Record& record) { slices.report(record); },
+          .release = [&to] { to.release(); },
+          .stages = slices.stages(),
+          .repeatable = !cold && !fresh,
+          .traffic = Traffic{bytes, bytes}};
+}
+
+}  // namespace
+
+const Benchmark& hugepage_copy() {
+  static const Benchmark benchmark{
+      .name = "hugepage/copy",
+      .question = "How fast can the host copy out of device-written memory?",
+      .axes = {hugepage_sizes(), axis::pages, axis::kernel.over({"memcpy", "auto", "library"}),
+               axis::cache.over({"cold", "warm"}), axis::dest, axis::threads, axis::offset.optional(),
+               axis::pieces.optional(), axis::cpu.optional(), axis::source_node.optional(),
+               axis::dest_node.optional()},
+      .build = build_copy};
+  return benchmark;
+}
+
+}  // namespace readbench

@@ -1,0 +1,32 @@
+#include "benches/catalogue.hpp"
+#include "benches/device_steps.hpp"
+
+namespace readbench {
+namespace {
+
+Operation build_padding(Trial& trial) {
+  const Workload workload = trial[axis::workload];
+  return readback_operation(
+      trial, workload, steps_for(workload, trial[axis::strategy], trial[axis::mode], trial.device_info()),
+      RingSizes::for_workload(workload));
+}
+
+}  // namespace
+
+const Benchmark& padding_readback() {
+  static const Benchmark benchmark{
+      .name = "padding/readback",
+      .question = "What does one tensor's readback cost, end to end?",
+      .axes = with_device_axes(
+          {axis::workload.over({"unet-shallow", "llm-logits", "classifier", "kv-cache"}),
+           axis::strategy.over({"padded", "strip-after", "strip-fused", "pitched", "device-packed"}),
+           axis::mode, axis::kernel, axis::dest.over({"reused", "zeroed"}), axis::host_memory.optional()}),
+      .build = build_padding,
+      .why_not = [](const Case& measured, const DeviceInfo& device) {
+        return why_unsupported(measured[axis::workload], measured[axis::strategy], measured[axis::mode],
+                               device);
+      }};
+  return benchmark;
+}
+
+}  // namespace readbench

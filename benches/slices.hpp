@@ -1,0 +1,83 @@
+// What the hugepage benchmarks share: their sizes, and the split of one buffer among threads.
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "base/error.hpp"
+#include "base/trace.hpp"
+#include "base/units.hpp"
+#include "harness/trial.hpp"
+#include "kernels/cache.hpp"
+#include "tensor/read_plan.hpp"
+
+namespace readbench {
+
+inline AxisRange hugepage_sizes() {
+  return axis::bytes.over({"4KiB", "64KiB", "675840", "4MiB", "21626880", "256MiB", "1GiB"});
+}
+
+inline std::vector<AxisRange> one_way_axes() {
+  return {hugepage_sizes(),       axis::pages,          axis::threads,
+          axis::cache.optional(), axis::cpu.optional(), axis::source_node.optional()};
+}
+
+// One slice of the case's bytes for each of its threads.
+class Slices {
+ public:
+  explicit Slices(Trial& trial)
+      : cold_(trial[axis::cache] == Cache::cold),
+        fresh_(!is_reused(trial[axis::dest])),
+        slices_(even_extents(trial[axis::bytes], trial[axis::threads])) {
+    if (trial[axis::threads] > 1) team_ = &trial.team(trial[axis::threads]);
+    if (slices_.size() < trial[axis::threads])
+      throw UsageError("there are more threads than bytes", {"give more bytes"});
+  }
+
+  [[nodiscard]] const std::vector<Extent>& all() const { return slices_; }
+
+  // A lone thread's warm run takes no lap, as the clock would cost more than a small copy.
+  [[nodiscard]] std::vector<Stage> stages() const {
+    if (fresh_) return {Stage::destination, Stage::copy};
+    return cold_ || team_ != nullptr ? std::vector{Stage::copy} : std::vector<Stage>{};
+  }
+
+  // Calls work(thread) on every thread.
+  template <class Work>
+  void run(Stopwatch& watch, const char* zone, Work work) const {
+    const auto whole = [&](std::size_t thread) {
+      work(thread);
+      // The last stores of a short copy would otherwise still be waiting in the core.
+      if (cold_) drain_stores();
+    };
+    trace::zone(trace::Track::reader, zone, [&] {
+      if (team_ != nullptr) return watch.lap(Stage::copy, team_->run(whole));
+      whole(0);
+      if (cold_ || fresh_) watch.lap(Stage::copy);
+    });
+  }
+
+  // The slowest and the fastest thread of the last run, so that one badly placed thread shows.
+  void report(Record& record) const {
+    if (team_ == nullptr) return;
+    std::vector<double> times;
+    std::vector<double> rates;
+    for (std::size_t thread = 0; thread < slices_.size(); ++thread) {
+      times.push_back(to_seconds(std::max(team_->time_of(thread), Nanoseconds{1})));
+      rates.push_back(ratio_of(slices_[thread].bytes(), times.back()) / 1e9);
+    }
+    record.add("thread_time_min(s)", std::ranges::min(times));
+    record.add("thread_time_max(s)", std::ranges::max(times));
+    record.add("thread_moved_min(GB/s)", std::ranges::min(rates));
+    record.add("thread_moved_max(GB/s)", std::ranges::max(rates));
+  }
+
+ private:
+  bool cold_;
+  bool fresh_;
+  std::vector<Extent> slices_;
+  Team* team_ = nullptr;
+};
+
+}  // namespace readbench

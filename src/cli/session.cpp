@@ -1,0 +1,119 @@
+#include "cli/session.hpp"
+
+#include <unistd.h>
+
+#include <csignal>
+#include <nlohmann/json.hpp>
+
+#include "base/interrupt.hpp"
+#include "cli/filter.hpp"
+#include "cli/flags.hpp"
+#include "cli/launcher.hpp"
+#include "cli/output.hpp"
+#include "cli/program.hpp"
+#include "cli/version.hpp"
+#include "harness/kernel_choice.hpp"
+
+namespace readbench {
+namespace {
+
+std::map<std::string, std::string> tags_from(const Arguments& arguments) {
+  std::map<std::string, std::string> tags;
+  for (const auto& tag : arguments.all("--tag")) {
+    const auto equals = tag.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw UsageError("--tag: '" + tag + "' is not KEY=VALUE", {"for example: --tag branch=main"});
+    }
+    tags[tag.substr(0, equals)] = tag.substr(equals + 1);
+  }
+  return tags;
+}
+
+Listener listener_for(const Ranks& ranks) {
+  if (!ranks.leads()) return {};
+  return {log_warning, show_progress};
+}
+
+void report_kernel_crash(int /*signal*/) {
+  constexpr std::string_view text =
+      "\nerror: the process crashed while a kernel of your own was loaded\n"
+      "  it must take any length and alignment, touch only its two ranges, and use only this CPU's "
+      "instructions\n";
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
+  _exit(static_cast<int>(Exit::failure));
+}
+
+}  // namespace
+
+Session::Session(const Arguments& arguments, std::string command, const Preset* preset, Ranks& ranks)
+    : arguments_(arguments),
+      command_(std::move(command)),
+      model_(arguments.text("--model").value_or(preset != nullptr ? preset->name : "readbench")),
+      tags_(tags_from(arguments)),
+      lab_(settings_from(arguments, preset), ranks, listener_for(ranks)) {
+  if (trim(model_).empty()) throw UsageError("--model: the name is empty, and dashboards require one");
+  if (arguments.has("--trace-filter") && !arguments.has("--trace")) {
+    throw UsageError("--trace-filter has nothing to filter", {"add --trace FILE.json"});
+  }
+}
+
+RunLog& Session::log() {
+  if (log_) return *log_;
+  const Json config{{"format", result_format},
+                    {"version", version},
+                    {"commit", commit},
+                    {"command", command_},
+                    {"command_line", arguments_.command_line},
+                    {"seed", lab_.settings().seed},
+                    {"tags", tags_}};
+  log_.emplace(RunLabel{arguments_.text("--out").value_or("results"), arguments_.text("--name"), model_},
+               config, lab_);
+  // After the folder is made, since the trace may go into it.
+  if (const auto file = arguments_.text("--trace"); file && lab_.ranks().leads()) {
+    lab_.trace = &trace_.emplace(*file, name_filter(arguments_.text("--trace-filter").value_or("")));
+  }
+  if (any_user_kernel()) {
+    for (const int number : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) std::signal(number, report_kernel_crash);
+  }
+  return *log_;
+}
+
+void Session::finish() {
+  log().save(true);
+  finished_ = true;
+  if (trace_) log_note(trace_->save());
+}
+
+void Session::salvage(const std::string& reason) {
+  if (finished_ || !log_ || !lab_.ranks().leads()) return;
+  try {
+    log_->set("ended_by", reason);
+    log_->save(false);
+    log_note("the rows that were finished are in " + log_->paths()["measurement"].get<std::string>());
+  } catch (const Failure& failure) {
+    if (failure.what() != reason) log_error(failure);
+  }
+}
+
+Exit in_session(const Arguments& arguments, const std::string& command, const Preset* preset,
+                const std::function<Exit(Session&)>& body) {
+  const auto ranks = join_ranks(command, command == "run" || command == "ceiling");
+  defer_signals();
+  try {
+    Session session(arguments, command, preset, *ranks);
+    try {
+      return body(session);
+    } catch (const Interrupted& interrupted) {
+      session.salvage("signal " + std::to_string(interrupted.signal));
+      throw;
+    } catch (const Failure& failure) {
+      session.salvage(failure.what());
+      throw;
+    }
+  } catch (...) {
+    if (ranks->size() > 1) ranks->abort(report_current_error("rank " + std::to_string(ranks->rank()) + ": "));
+    throw;
+  }
+}
+
+}  // namespace readbench

@@ -1,0 +1,19 @@
+readbench_library(harness
+  SOURCES axes.cpp calibration.cpp case.cpp google_benchmark.cpp kernel_choice.cpp lab.cpp measure.cpp
+          rank_merge.cpp rows.cpp run_log.cpp sampler.cpp trace_file.cpp trace_pass.cpp trial.cpp
+  PUBLIC readbench_readback readbench_record nlohmann_json::nlohmann_json
+  PRIVATE benchmark::benchmark fmt::fmt ${CMAKE_DL_LIBS})
+
+readbench_optional_part(TRACY "Send the traced pass's zones to Tracy as well")
+set(tracy_found OFF)
+if(READBENCH_TRACY STREQUAL "ON")
+  find_package(Tracy CONFIG QUIET)
+  set(tracy_found ${Tracy_FOUND})
+endif()
+# Tracy's client listens on a port from the program's start, so AUTO leaves it out.
+readbench_report_part(TRACY ${tracy_found} "READBENCH_TRACY=ON and Tracy's client library")
+if(tracy_found)
+  target_sources(readbench_harness PRIVATE tracy_sink.cpp)
+  target_compile_definitions(readbench_harness PRIVATE READBENCH_TRACY)
+  target_link_libraries(readbench_harness PRIVATE Tracy::TracyClient)
+endif()

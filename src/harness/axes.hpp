@@ -1,0 +1,53 @@
+// Every axis that a benchmark can have (docs/reference.md).
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "harness/case.hpp"
+#include "hugepage/pool.hpp"
+#include "readback/destination.hpp"
+#include "readback/strategy.hpp"
+
+namespace readbench {
+
+enum class Cache { cold, warm };
+inline constexpr Names<Cache, 2> cache_names{"cache state", {"cold", "warm"}};
+
+enum class Direction { to_host, to_device };
+inline constexpr Names<Direction, 2> direction_names{"direction", {"to-host", "to-device"}};
+
+enum class Fence { on, off };
+inline constexpr Names<Fence, 2> fence_names{"fence setting", {"on", "off"}};
+
+// soft, or a back end and an index. It is cuda:0 as a flag, and cuda-0 in a case's name.
+struct DeviceName {
+  std::string backend = "soft";
+  std::size_t index = 0;
+
+  [[nodiscard]] bool soft() const { return backend == "soft"; }
+  [[nodiscard]] std::string text(char separator = ':') const {
+    return soft() ? backend : backend + separator + std::to_string(index);
+  }
+};
+
+namespace axis {
+
+extern const Axis<std::size_t> bytes, cores, threads, offset, pieces;
+extern const Axis<std::optional<int>> cpu, source_node, dest_node;  // `auto` follows the plan
+extern const Axis<Pages> pages;
+extern const Axis<std::string> kernel;
+extern const Axis<Cache> cache;
+extern const Axis<Dest> dest;
+extern const Axis<Mode> mode;
+extern const Axis<Workload> workload;
+extern const Axis<Strategy> strategy;
+extern const Axis<DeviceName> device;
+extern const Axis<HostMemory> host_memory;
+extern const Axis<Timer> timing;
+extern const Axis<Fence> fence;
+extern const Axis<Direction> direction;
+
+}  // namespace axis
+}  // namespace readbench

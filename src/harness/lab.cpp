@@ -1,0 +1,112 @@
+#include "harness/lab.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/units.hpp"
+#include "dispatch/backends/loader.hpp"
+#include "dispatch/soft_device.hpp"
+#include "host/affinity.hpp"
+#include "host/facts.hpp"
+
+namespace readbench {
+
+Lab::Lab(Settings settings, Ranks& ranks, Listener listener)
+    : settings_(std::move(settings)),
+      ranks_(ranks),
+      listener_(std::move(listener)),
+      launch_cpus_(allowed_cpus()),
+      topology_(local_topology()) {
+  if (ranks_.size() > 1) share_cpus();
+  make_plan(topology_, settings_.placement);
+}
+
+void Lab::share_cpus() {
+  // --cpus is the same for every rank, so each takes the part of it that its launcher gave it.
+  auto& wished = settings_.placement.cpus;
+  const auto is_wished = [&](const Cpu& cpu) {
+    return wished.empty() || std::ranges::count(wished, cpu.id) != 0;
+  };
+  if (std::ranges::none_of(topology_.cpus, is_wished)) make_plan(topology_, settings_.placement);
+  std::erase_if(topology_.cpus, std::not_fn(is_wished));
+  wished.clear();
+
+  std::string mine = host_facts().name;
+  for (const auto& cpu : topology_.cpus) mine += fmt::format(" {}", cpu.id);
+  const auto all = ranks_.exchange(mine);
+  const auto before = std::count(all.begin(), all.begin() + static_cast<std::ptrdiff_t>(ranks_.rank()), mine);
+  const auto own = share_of_cpus(topology_, static_cast<std::size_t>(before),
+                                 static_cast<std::size_t>(std::ranges::count(all, mine)));
+  std::erase_if(topology_.cpus, [&](const Cpu& cpu) { return std::ranges::count(own, cpu.id) == 0; });
+}
+
+Plan Lab::plan_for(const Case& measured) {
+  PlacementWish wish = settings_.placement;
+  if (const auto cpu = measured[axis::cpu]) {
+    // That CPU leads, and the others stay there for more threads.
+    make_plan(topology_, {.cpus = {*cpu}});
+    wish.cpus = {*cpu};
+    for (const auto& other : topology_.cpus) {
+      if (other.id != *cpu && other.node == topology_.find_cpu(*cpu)->node) wish.cpus.push_back(other.id);
+    }
+  }
+  if (const auto device = measured[axis::device]; !device.soft()) {
+    real_device(device);
+    wish.device_node = device_nodes_.at(device.text());
+  }
+  Plan plan = make_plan(topology_, wish);
+  if (const auto node = measured[axis::source_node]) {
+    // The reader stays where it is; the distance to the memory is what is measured.
+    plan.node = make_plan(topology_, {.node = node}).node;
+  } else if (plan.remote) {
+    warn(fmt::format("the memory is on node {}, and no CPU that may be used is: the reader runs on CPU {}",
+                     plan.node, plan.reader_cpus.front()));
+  }
+  return plan;
+}
+
+Device& Lab::real_device(const DeviceName& name) {
+  if (const auto found = devices_.find(name.text()); found != devices_.end()) return *found->second;
+  // The runtime's threads inherit this mask. They must not end up on the reader's CPU alone.
+  const ScopedAffinity unpinned(launch_cpus_);
+  auto device = open_real_device(name.backend, name.index);
+  const auto& address = device->info().bus_address;
+  auto& node = device_nodes_[name.text()];
+  if (!address.empty()) node = local_topology(true).node_of_device(address);
+  if (topology_.nodes.size() > 1 && (!node || topology_.find_node(*node) == nullptr)) {
+    warn(
+        fmt::format("the node of {} is unknown or may not be used, so the reader may be far from it; choose "
+                    "one with --node",
+                    name.text()));
+  }
+  return *(devices_[name.text()] = std::move(device));
+}
+
+const DeviceInfo& Lab::device_info(const DeviceName& name) {
+  return name.soft() ? SoftDevice::description() : real_device(name).info();
+}
+
+std::optional<std::string> Lab::why_not(const Case& measured) {
+  const DeviceInfo& device = device_info(measured[axis::device]);
+  const Timer timer = measured[axis::timing];
+  if (!device.supports(measured[axis::mode])) {
+    return fmt::format("{} has no mode {}", device.name, mode_names(measured[axis::mode]));
+  }
+  if (device.real && std::ranges::count(device.timers, timer, &TimerInfo::timer) == 0) {
+    return fmt::format("{} has no timer {}; `readbench doctor` lists its timers", device.name,
+                       timer_names(timer));
+  }
+  if (!device.real && measured[axis::host_memory] != HostMemory::pageable) {
+    return "soft has no runtime to pin or register memory with";
+  }
+  return measured.benchmark->why_not(measured, device);
+}
+
+void Lab::warn(const std::string& text) {
+  if (std::ranges::count(warnings_, text) != 0) return;
+  warnings_.push_back(text);
+  listener_.warn(text);
+}
+
+}  // namespace readbench

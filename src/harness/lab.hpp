@@ -1,0 +1,93 @@
+// What lasts from one measurement to the next: the settings, the machine, open devices and calibrations.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dispatch/device.hpp"
+#include "harness/axes.hpp"
+#include "host/plan.hpp"
+#include "host/ranks.hpp"
+#include "kernels/kernels.hpp"
+
+namespace readbench {
+
+class TracePass;
+
+// The device's share of a readback, which `soft` cannot measure and the user may know.
+struct DeviceShare {
+  std::optional<double> link_rate;  // bytes a second
+  std::optional<double> command_seconds;
+
+  [[nodiscard]] double seconds(double bytes, double commands) const {
+    return (link_rate ? bytes / *link_rate : 0) + commands * command_seconds.value_or(0);
+  }
+};
+
+struct Settings {
+  PlacementWish placement;
+  DeviceShare share;
+  std::uint64_t seed = 1;
+  bool strict = false;
+  bool pss_sampler = false;
+};
+
+struct Listener {
+  std::function<void(std::string_view)> warn = [](std::string_view) {};
+  std::function<void(std::string_view what, double fraction)> progress = [](std::string_view, double) {};
+};
+
+class Lab {
+ public:
+  // Throws Unavailable for a CPU or node that the process may not use. Ranks that were given the same CPUs
+  // divide them here, so every rank must make its Lab at the same point.
+  Lab(Settings settings, Ranks& ranks, Listener listener = {});
+
+  [[nodiscard]] const Settings& settings() const { return settings_; }
+  [[nodiscard]] Ranks& ranks() const { return ranks_; }
+  [[nodiscard]] const Topology& topology() const { return topology_; }
+
+  // The mask that the process was started with.
+  [[nodiscard]] const std::vector<int>& launch_cpus() const { return launch_cpus_; }
+
+  // Follows the case's device, cpu and source-node.
+  Plan plan_for(const Case& measured);
+
+  // Opens a real device on first use. Throws Unavailable.
+  Device& real_device(const DeviceName& name);
+  const DeviceInfo& device_info(const DeviceName& name);
+
+  // Why the case's device has no such case, if so.
+  std::optional<std::string> why_not(const Case& measured);
+
+  // Each text is passed on and kept once.
+  void warn(const std::string& text);
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
+  void progress(std::string_view what, double fraction) const { listener_.progress(what, fraction); }
+
+  // What `auto` chose, by the name of the case that it was raced on.
+  std::map<std::string, Kernel> calibrated;
+
+  // Null unless a trace was asked for.
+  TracePass* trace = nullptr;
+
+ private:
+  void share_cpus();
+
+  Settings settings_;
+  Ranks& ranks_;
+  Listener listener_;
+  std::vector<int> launch_cpus_;
+  Topology topology_;
+  std::map<std::string, std::unique_ptr<Device>> devices_;
+  std::map<std::string, std::optional<int>> device_nodes_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace readbench

@@ -1,0 +1,59 @@
+// The thing that is timed.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "base/stopwatch.hpp"
+#include "record/record.hpp"
+
+namespace readbench {
+
+// A function that an initializer cannot leave out.
+template <class Signature>
+struct Required : std::function<Signature> {
+  template <class Function>
+    requires(!std::is_same_v<Function, Required>)
+  Required(Function body) : std::function<Signature>(std::move(body)) {}
+};
+
+struct Traffic {
+  std::size_t moved_bytes = 0;
+  std::size_t useful_bytes = 0;
+};
+
+// Only `run` is timed.
+struct Operation {
+  std::function<void()> prepare = [] {};
+  Required<void(Stopwatch&)> run;
+
+  // Returns how many bytes it checked, or throws Failure.
+  Required<std::size_t()> verify;
+
+  // Adds the figures of the last run, such as its commands.
+  std::function<void(Record&)> report = [](Record&) {};
+
+  // Gives back what `run` acquired.
+  std::function<void()> release = [] {};
+
+  // What `run` charges; a stage that it never does is a failure. With none, the whole of `run` is timed.
+  std::vector<Stage> stages;
+
+  // The device stage is left out of the time.
+  bool host_only = false;
+
+  // `run` may follow itself without `prepare`.
+  bool repeatable = false;
+
+  // One `run` does the work this many times, and times are given for one.
+  std::size_t batch = 1;
+
+  std::optional<Traffic> traffic;
+  bool whole_readback = false;
+};
+
+}  // namespace readbench

@@ -1,0 +1,149 @@
+#include "harness/rows.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/statistics.hpp"
+#include "base/units.hpp"
+
+namespace readbench {
+namespace {
+
+// The share of a buffer that must be as it was asked for.
+constexpr double nearly_all = 0.9;
+
+void add_thread_rows(Result& result, const std::vector<PinWatch>& threads) {
+  std::set<int> seen;
+  std::set<int> wanted;
+  for (const auto& thread : threads) {
+    if (thread.seen.empty())
+      throw Failure(result.record.step + ": a measuring thread was never seen on any CPU");
+    seen.insert(thread.seen.begin(), thread.seen.end());
+    if (!thread.pinned()) {
+      result.placement_faults.push_back(
+          fmt::format("a thread did not stay pinned to CPU {} (it was seen on {})", thread.wanted,
+                      format_id_list({thread.seen.begin(), thread.seen.end()})));
+    }
+    if (!wanted.insert(thread.wanted).second) {
+      result.placement_faults.push_back(
+          fmt::format("two threads had to take turns on CPU {}", thread.wanted));
+    }
+  }
+  result.record.add("threads", threads.size());
+  result.record.add("threads_pinned", std::ranges::count_if(threads, &PinWatch::pinned));
+  result.record.add("cpu_min", *seen.begin());
+  result.record.add("cpu_max", *seen.rbegin());
+}
+
+void check_backing(Result& result, std::string_view what, const Backing& backing, int node, bool huge) {
+  const auto fault = [&](const std::string& text) {
+    result.placement_faults.push_back(fmt::format("the {} {}", what, text));
+  };
+  if (!backing.node) {
+    fault("is on a node that /proc does not tell");
+  } else if (*backing.node != node || backing.node_fraction < nearly_all) {
+    fault(fmt::format("should be on node {}, and {:.0f}% of it is on node {}", node,
+                      100 * backing.node_fraction, *backing.node));
+  }
+  if (!backing.huge_fraction) {
+    fault("is on pages whose size /proc does not tell");
+  } else if (huge && *backing.huge_fraction < nearly_all) {
+    fault(fmt::format("should be on huge pages, and only {:.0f}% of it is", 100 * *backing.huge_fraction));
+  }
+}
+
+void add_source_rows(Result& result, const Region& source) {
+  const Backing backing = source.backing();
+  result.record.add("source_page_bytes", backing.page_bytes);
+  result.record.add("source_huge_fraction", backing.huge_fraction);
+  result.record.add("source_node", backing.node);
+  result.record.add("source_bound", source.bound());
+  const bool got_small = source.pages() == Pages::transparent && backing.page_bytes == base_page_bytes();
+  result.facts["pages"] = pages_names(got_small ? Pages::small : source.pages());
+  check_backing(result, "source", backing, source.node(), source.pages() != Pages::small);
+  if (!source.bound()) {
+    result.placement_faults.push_back(
+        fmt::format("the source is not bound to node {}, because mbind was refused", source.node()));
+  }
+}
+
+void add_destination_rows(Result& result, const Destination& destination) {
+  const auto& backing = destination.backing();
+  if (!backing) return;
+  const Dest dest = destination.spec().dest;
+  result.record.add("destination_huge_fraction", backing->huge_fraction);
+  result.record.add("destination_node", backing->node);
+  check_backing(result, "destination", *backing, destination.spec().node, dest == Dest::huge);
+}
+
+void add_stage_rows(Record& record, const Sample& sample, const Operation& operation, double seconds) {
+  // An even number of samples has its median between two. The stages are scaled to add up to it.
+  const auto add = [&](const std::string& name, Stage stage) {
+    record.add(name + "_time(s)",
+               sample.stage_seconds[static_cast<std::size_t>(stage)] * seconds / sample.seconds);
+  };
+  for (const Stage stage : {Stage::destination, Stage::generate, Stage::copy, Stage::strip}) {
+    const bool charged = std::ranges::count(operation.stages, stage) != 0;
+    if (operation.whole_readback || (charged && operation.stages.size() > 1)) add(stage_names(stage), stage);
+  }
+  if (operation.whole_readback && !operation.host_only) add("wait", Stage::device);
+}
+
+}  // namespace
+
+void add_placement_rows(Result& result, const Observation& seen, const Equipment& equipment) {
+  add_thread_rows(result, seen.threads);
+  if (equipment.source != nullptr) add_source_rows(result, *equipment.source);
+  if (!equipment.destinations.empty()) add_destination_rows(result, *equipment.destinations.front());
+
+  Record& record = result.record;
+  record.add("peak_memory_bytes", seen.peak_memory_bytes);
+  record.add("setup_memory_bytes", seen.setup_memory_bytes);
+  if (seen.throttled_periods != 0) record.add("throttled_periods", seen.throttled_periods);
+  if (seen.pss_peak_bytes) {
+    record.add("pss_sampled", 1);
+    record.add("pss_peak_bytes", seen.pss_peak_bytes);
+  }
+}
+
+void add_time_rows(Result& result, const Observation& seen, const Operation& operation,
+                   const DeviceShare& share) {
+  const Estimate time = median_estimate(result.seconds);
+  const Sample& middle = seen.samples[median_index(result.seconds)];
+  Record rows;
+  rows.add("time(s)", time.value);
+  rows.add("time_low(s)", time.low);
+  rows.add("time_high(s)", time.high);
+  if (result.seconds.size() >= 100) rows.add("time_p99(s)", quantile(result.seconds, 0.99));
+  rows.add("samples", result.seconds.size());
+  rows.add("runs_per_sample", seen.repeats * operation.batch);
+  rows.add("verified_bytes", middle.verified_bytes);
+  rows.add("page_faults", middle.page_faults);
+
+  if (const auto& traffic = operation.traffic) {
+    if (middle.verified_bytes < traffic->useful_bytes)
+      throw Failure(result.record.step + ": not every delivered byte was verified");
+    rows.add("moved_bytes", traffic->moved_bytes);
+    rows.add("useful_bytes", traffic->useful_bytes);
+    rows.add("moved(GB/s)", ratio_of(traffic->moved_bytes, time.value) / 1e9);
+    rows.add("useful(GB/s)", ratio_of(traffic->useful_bytes, time.value) / 1e9);
+    if (const auto ranks = result.record.find("ranks"))
+      rows.add("total(GB/s)", *ranks * rows.at("moved(GB/s)"));
+  }
+  std::ranges::copy(middle.figures.measurements, std::back_inserter(rows.measurements));
+  add_stage_rows(rows, middle, operation, time.value);
+  if (operation.whole_readback) {
+    // A real device's share is in the time already.
+    const double device =
+        operation.host_only ? share.seconds(rows.at("moved_bytes"), rows.at("commands")) : 0;
+    if (device > 0) rows.add("device_share(s)", device);
+    rows.add("frames_per_second", 1 / std::max(time.value, device));
+  }
+  auto& all = result.record.measurements;
+  all.insert(all.begin(), rows.measurements.begin(), rows.measurements.end());
+}
+
+}  // namespace readbench

@@ -1,0 +1,198 @@
+#include "harness/sampler.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <numeric>
+
+#include "base/error.hpp"
+#include "base/interrupt.hpp"
+#include "base/statistics.hpp"
+#include "base/units.hpp"
+#include "host/memory.hpp"
+
+namespace readbench {
+namespace {
+
+// A sample this short still feels the arm before it: its clock speed, its branch history, its cache lines.
+constexpr double brief_seconds = 1e-3;
+constexpr auto settling_time = std::chrono::milliseconds(2);
+
+// An operation this short is repeated within a sample.
+constexpr double tiny_seconds = 10e-6;
+
+std::vector<std::size_t> first_numbers(std::size_t count) {
+  std::vector<std::size_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+// Unlike std::shuffle, this gives the same order for a seed with every standard library, and so on every
+// rank.
+void shuffle_arms(std::vector<std::size_t>& arms, std::mt19937_64& random) {
+  for (std::size_t left = arms.size(); left > 1; --left) std::swap(arms[left - 1], arms[random() % left]);
+}
+
+void add_share(Sample& total, const Sample& part, std::size_t runs) {
+  total.seconds += ratio_of(part.seconds, runs);
+  total.page_faults += ratio_of(part.page_faults, runs);
+  for (std::size_t i = 0; i < stage_count; ++i)
+    total.stage_seconds[i] += ratio_of(part.stage_seconds[i], runs);
+}
+
+}  // namespace
+
+Sample time_runs(Operation& operation, std::size_t runs, Clock& clock) {
+  Sample sample;
+  const std::size_t faults_before = page_fault_count();
+  Stopwatch watch(clock);
+  for (std::size_t run = 0; run < runs; ++run) operation.run(watch);
+  if (operation.stages.empty()) sample.seconds = to_seconds(watch.elapsed());
+  sample.page_faults = static_cast<double>(page_fault_count() - faults_before);
+
+  for (const Stage stage : operation.stages) {
+    const auto charged = watch.charged(stage);
+    if (!charged) throw Failure("the stage " + stage_names(stage) + " was never timed");
+    sample.stage_seconds[static_cast<std::size_t>(stage)] = to_seconds(*charged);
+    if (stage != Stage::device || !operation.host_only) sample.seconds += to_seconds(*charged);
+  }
+  return sample;
+}
+
+Sampler::Sampler(std::span<Operation> operations, Clock& clock, std::uint64_t seed, SamplerHooks hooks)
+    : operations_(operations),
+      arms_(operations.size()),
+      clock_(clock),
+      random_(seed),
+      hooks_(std::move(hooks)) {}
+
+// Finds out how the arm has to be sampled, and returns the time of its last run. That run is left prepared.
+double Sampler::warm_up(std::size_t index) {
+  throw_if_interrupted();
+  Operation& operation = operations_[index];
+  Arm& arm = arms_[index];
+  const auto time_of = [&](std::size_t runs) {
+    operation.prepare();
+    arm.warm_ups += runs;
+    return time_runs(operation, runs, clock_).seconds;
+  };
+  // A first run pays for cold code, which only matters if it is short.
+  double seconds = time_of(1);
+  if (seconds < 2 * brief_seconds) seconds = std::min(seconds, time_of(1));
+  arm.brief = seconds < brief_seconds;
+  if (seconds < tiny_seconds && !operation.repeatable) {
+    arm.repeats =
+        static_cast<std::size_t>(std::clamp(std::ceil(tiny_seconds / std::max(seconds, 1e-9)), 2.0, 16.0));
+  } else if (seconds < tiny_seconds) {
+    // The span has to dwarf the clock's own cost.
+    constexpr std::size_t most_repeats = std::size_t{1} << 16;
+    do {
+      arm.repeats *= 2;
+    } while (arm.repeats < most_repeats &&
+             std::min(time_of(arm.repeats), time_of(arm.repeats)) < 5 * tiny_seconds);
+  }
+  last_arm_ = index;
+  return seconds;
+}
+
+Sample Sampler::take(std::size_t index, Ranks& ranks) {
+  Operation& operation = operations_[index];
+  const Arm& arm = arms_[index];
+  if (arm.brief && last_arm_ != index) clock_.spin(settling_time);
+  last_arm_ = index;
+
+  const std::size_t spans = operation.repeatable ? 1 : arm.repeats;
+  const std::size_t runs = operation.repeatable ? arm.repeats : 1;
+  const bool trial = arm.brief || operation.repeatable;
+  if (trial) {
+    operation.prepare();
+    time_runs(operation, runs, clock_);
+  }
+  Sample sample;
+  for (std::size_t span = 0; span < spans; ++span) {
+    if (!operation.repeatable) operation.prepare();
+    if (span == 0) ranks.barrier();
+    add_share(sample, time_runs(operation, runs, clock_), arm.repeats * operation.batch);
+  }
+  hooks_.after_run();
+  if (!(sample.seconds > 0))
+    throw Failure("the clock did not move during a sample", {"check the host's clock source"});
+  return sample;
+}
+
+void Sampler::finish(std::size_t arm, Sample& sample) {
+  Operation& operation = operations_[arm];
+  operation.report(sample.figures);
+  sample.verified_bytes = operation.verify();
+  operation.release();
+}
+
+std::vector<std::vector<Sample>> Sampler::rounds(Nanoseconds budget, std::size_t most_rounds, Ranks& ranks) {
+  const auto start = clock_.now();
+  auto order = first_numbers(arms_.size());
+  for (const auto arm : order) {
+    warm_up(arm);
+    Sample unused;
+    finish(arm, unused);
+  }
+
+  std::vector<std::vector<Sample>> samples(arms_.size());
+  for (std::size_t round = 1;; ++round) {
+    const auto round_start = clock_.now();
+    shuffle_arms(order, random_);
+    for (const auto arm : order) {
+      if (round <= least_rounds) throw_if_interrupted();
+      finish(arm, samples[arm].emplace_back(take(arm, ranks)));
+      hooks_.progress(std::max(ratio_of((clock_.now() - start).count(), budget.count()),
+                               ratio_of(round - 1, most_rounds)));
+    }
+    if (round < least_rounds) continue;
+    // Rank 0 decides, by whether another round would fit.
+    const auto now = clock_.now();
+    const bool enough =
+        round >= most_rounds || now - start + (now - round_start) > budget || pending_signal() != 0;
+    if (ranks.exchange(enough ? "stop" : "").front() == "stop") return samples;
+  }
+}
+
+std::size_t Sampler::race(Nanoseconds budget) {
+  const auto start = clock_.now();
+  Ranks alone;
+  auto field = first_numbers(arms_.size());
+  std::vector<std::vector<double>> times(arms_.size());
+  const auto time_of = [&](std::size_t arm) { return median(times[arm]); };
+  const auto sample = [&](std::size_t arm) {
+    throw_if_interrupted();
+    times[arm].push_back(take(arm, alone).seconds);
+    operations_[arm].release();
+  };
+
+  // A long warm-up is as good as a sample, and saves a round that the budget may not have.
+  shuffle_arms(field, random_);
+  for (const auto arm : field) {
+    const double seconds = warm_up(arm);
+    operations_[arm].release();
+    arms_[arm].brief || operations_[arm].repeatable ? sample(arm) : times[arm].push_back(seconds);
+  }
+
+  constexpr int heats = 4;
+  constexpr std::size_t enough_samples = 12;
+  for (int heat = 1; heat <= heats && field.size() > 1; ++heat) {
+    for (auto round_time = Nanoseconds{}; times[field[0]].size() < enough_samples * heat;) {
+      const auto round_start = clock_.now();
+      if (round_start - start + round_time > budget * heat / heats) break;
+      shuffle_arms(field, random_);
+      for (const auto arm : field) sample(arm);
+      round_time = clock_.now() - round_start;
+    }
+    std::ranges::stable_sort(field, {}, time_of);
+    // Arm 0 stays in for as long as it is close, so that it is never dropped for an unlucky sample.
+    const bool close = std::ranges::count(field, 0) != 0 && time_of(0) < 1.15 * time_of(field[0]);
+    field.resize((field.size() + 1) / 2);
+    if (close && std::ranges::count(field, 0) == 0) field.push_back(0);
+  }
+  const bool tie = std::ranges::count(field, 0) != 0 && time_of(0) < 1.02 * time_of(field[0]);
+  return tie ? 0 : field[0];
+}
+
+}  // namespace readbench

@@ -1,0 +1,120 @@
+// What a benchmark builds its Operation from. The Trial notes what it hands out, so that the harness can
+// report where each thread and buffer really was.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "dispatch/soft_device.hpp"
+#include "harness/axes.hpp"
+#include "harness/lab.hpp"
+#include "host/team.hpp"
+#include "hugepage/pattern.hpp"
+#include "tensor/tensor.hpp"
+
+namespace readbench {
+
+// What the arms of one measurement share. With a buffer each, identical arms would differ by where it lies.
+class Workbench {
+ public:
+  Workbench(Lab& lab, std::span<const Case> cases) : lab_(lab), cases_(cases) {}
+  ~Workbench();
+  Workbench(const Workbench&) = delete;
+  Workbench& operator=(const Workbench&) = delete;
+
+  [[nodiscard]] Lab& lab() const { return lab_; }
+  [[nodiscard]] std::span<const Case> cases() const { return cases_; }
+
+  [[nodiscard]] bool empty() const { return things_.empty(); }
+
+  // The one thing under `key`, made from `arguments` when it is first asked for.
+  template <class Thing, class... Arguments>
+  Thing& shared(const std::string& key, Arguments&&... arguments) {
+    auto& place = places_[key];
+    if (place == nullptr)
+      place = things_.emplace_back(std::make_shared<Thing>(std::forward<Arguments>(arguments)...)).get();
+    return *static_cast<Thing*>(place);
+  }
+
+  // One count for all arms, so that none can pass on the bytes that another left behind.
+  Pattern next_pattern() { return pattern_ = pattern_.next(); }
+
+ private:
+  Lab& lab_;
+  std::span<const Case> cases_;
+  std::vector<std::shared_ptr<void>> things_;
+  std::map<std::string, void*> places_;
+  Pattern pattern_;
+};
+
+// What a case was given.
+struct Equipment {
+  const Region* source = nullptr;
+  std::vector<const Destination*> destinations;
+  const Team* team = nullptr;
+  std::map<std::string, std::string> facts;  // for config_params
+};
+
+class Trial {
+ public:
+  Trial(Workbench& bench, Case measured);
+
+  template <class Value>
+  [[nodiscard]] Value operator[](const Axis<Value>& axis) const {
+    return case_[axis];
+  }
+
+  // The most that any arm asks for on this axis.
+  [[nodiscard]] std::size_t largest(const Axis<std::size_t>& axis) const;
+
+  [[nodiscard]] const Case& measured() const { return case_; }
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+  [[nodiscard]] Workbench& bench() const { return bench_; }
+  [[nodiscard]] const Equipment& equipment() const { return equipment_; }
+  [[nodiscard]] const DeviceInfo& device_info() const {
+    return bench_.lab().device_info(case_[axis::device]);
+  }
+
+  // Refuses at once what cannot fit, rather than after touching gigabytes. Only the first arm's call counts,
+  // since the others share its buffers. Each buffer is checked again as it is made.
+  void expect_memory(std::size_t bytes) const;
+
+  // Each of these follows the case's axes, is shared with the arms that ask for the same, and throws
+  // Unavailable.
+  std::span<std::byte> source(std::size_t bytes);
+  Destination& destination(std::size_t bytes, const std::string& role = "output");
+  Tensor& tensor(const Workload& workload);
+  SoftDevice& soft_device(RingSizes rings);
+  Team& team(std::size_t threads);
+
+  // Two threads, which share a CPU where there is only one.
+  Team& pair();
+
+  // The case's device. Only `soft` has use for the sizes. set_timing() belongs in `prepare`, as arms share
+  // it.
+  Device& device(RingSizes rings);
+  [[nodiscard]] Timing timing() const { return {case_[axis::timing], case_[axis::fence] == Fence::on}; }
+
+  // The case's kernel for that role. `auto` races the kernels on `stand_in`, a case that does such work
+  // alone.
+  KernelFunction kernel(Role role, const Case& stand_in);
+
+  // For the race itself: kernel() gives this one.
+  void force_kernel(const Kernel& kernel) { forced_kernel_ = kernel.run; }
+
+  void note(const std::string& fact, const std::string& value) { equipment_.facts[fact] = value; }
+
+ private:
+  Workbench& bench_;
+  Case case_;
+  Plan plan_;
+  Equipment equipment_;
+  KernelFunction forced_kernel_ = nullptr;
+};
+
+}  // namespace readbench

@@ -1,0 +1,4 @@
+readbench_library(readback
+  SOURCES destination.cpp pipeline.cpp readback.cpp strategy.cpp
+  PUBLIC readbench_dispatch
+  PRIVATE fmt::fmt)
