@@ -8,8 +8,10 @@ include(cmake/Targets.cmake)
 
 # Each folder uses only those above it.
 add_subdirectory(src/kernels)
-add_subdirectory(src/base)
-add_subdirectory(src/record)
+if(READBENCH_SUITE OR READBENCH_PROFILER)
+  add_subdirectory(src/base)
+  add_subdirectory(src/record)
+endif()
 if(READBENCH_SUITE)
   include(cmake/Packages.cmake)
   add_subdirectory(src/host)
@@ -23,6 +25,8 @@ if(READBENCH_SUITE)
   add_subdirectory(src/questions)
   add_subdirectory(src/cli)
 endif()
+
+include(cmake/Install.cmake)
 
 if(READBENCH_TESTS)
   enable_testing()

@@ -14,7 +14,8 @@ namespace {
 Case copy_like(const Trial& trial, const Tensor& tensor, const ReadSteps& steps) {
   const Geometry& geometry = tensor.geometry();
   std::size_t bytes = steps.moved_bytes;
-  std::size_t pieces = steps.mode == Mode::gather ? 1 : steps.extents.size();
+  std::size_t pieces = steps.extents.size();
+  if (steps.mode == Mode::gather) pieces = std::min(pieces, divide_up(bytes, least_gather_chunk_bytes));
   if (steps.reading == Reading::copy_pages) {
     pieces = std::min(geometry.padded_bytes / geometry.page_stride, max_cores);
     bytes = pieces * geometry.page_bytes;

@@ -1,4 +1,9 @@
 option(READBENCH_SUITE "Build the programs, and not only the installed libraries" ${PROJECT_IS_TOP_LEVEL})
+find_package(fmt QUIET)
+find_package(nlohmann_json QUIET)
+include(CMakeDependentOption)
+cmake_dependent_option(READBENCH_PROFILER "Build readbench::profiler, even without the programs" ON
+                       "fmt_FOUND;nlohmann_json_FOUND" OFF)
 option(READBENCH_TESTS "Build the tests" OFF)
 option(READBENCH_WERROR "Treat warnings as errors" OFF)
 option(READBENCH_UNITY "Compile each folder as a few large files, which is much faster" ON)

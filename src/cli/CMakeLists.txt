@@ -41,3 +41,8 @@ readbench_report_part(MPI "${MPI_CXX_FOUND}" "an MPI library, such as Debian's l
 if(MPI_CXX_FOUND AND NOT READBENCH_MPI STREQUAL "OFF")
   readbench_plugin(mpi SOURCES mpi_ranks.cpp PRIVATE MPI::MPI_CXX)
 endif()
+
+# All that a user needs, without the tests.
+get_property(plugins GLOBAL PROPERTY READBENCH_PLUGINS)
+add_custom_target(readbench_programs)
+add_dependencies(readbench_programs readbench readbench-hugepage readbench-dispatch readbench-padding clock-check ${plugins})

@@ -141,6 +141,7 @@ Case choices_from(const Arguments& arguments) {
     if (const auto value = arguments.get("--" + std::string(axis.name), axis.parse))
       choices = choices.with(axis, *value);
   };
+  take(axis::cache);
   take(axis::dest);
   take(axis::pages);
   take(axis::host_memory);

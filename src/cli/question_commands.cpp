@@ -110,7 +110,8 @@ std::vector<Command> question_commands() {
       question_command("ceiling", "How fast can this host copy out of a hugepage?", ceiling,
                        {{"--bytes", "SIZE", "The size to copy, in place of the workload's"},
                         {"--threads", "LIST", "The thread counts to try (by default, up to the node's CPUs)"},
-                        {"--no-conditions", "", "Compare only the kernels"}}),
+                        {"--cache", "STATE", "The source's state for the kernels", cache_names.all()},
+{"--no-conditions", "", "Compare only the kernels"}}),
       question_command(
           "sweep", "What does one command per core cost, and where does batching pay?", sweep,
           {{"--shard-bytes", "SIZE", "The shard of the series that keeps it fixed (2048 by default)"}},

@@ -12,14 +12,13 @@
 namespace readbench {
 namespace {
 
-enum class Opcode : std::uint32_t { wait = 1, stall, write_to_host, relay, relay_gather };
+enum class Opcode : std::uint64_t { wait = 1, stall, write_to_host, relay, relay_gather };
 
 struct Slot {
   Opcode opcode{};
-  std::uint32_t sequence = 0;
+  std::uint64_t sequence = 0;
   std::uint64_t bytes = 0;
-  std::uint64_t argument = 0;  // relay: the offset; relay_gather: the number of entries
-  std::uint64_t packed = 0;
+  std::uint64_t argument = 0;  // write_to_host: 1 if packed; relay: the offset; relay_gather: the entries
 };
 static_assert(sizeof(Slot) == 32);
 
@@ -42,10 +41,10 @@ void take(Ring& ring, std::span<std::byte> bytes) {
   }
 }
 
-void append_sequence(Ring& ring, std::size_t slot_bytes, const Slot& relay) {
+void append_sequence(Ring& ring, std::size_t slot_bytes, const Slot& relay, bool packed) {
   const Slot wait{Opcode::wait, relay.sequence};
   const Slot stall{Opcode::stall, relay.sequence};
-  const Slot write{Opcode::write_to_host, relay.sequence, relay.bytes};
+  const Slot write{Opcode::write_to_host, relay.sequence, relay.bytes, packed};
   if (slot_bytes == sizeof(Slot)) {
     const std::array slots{wait, stall, write, relay};
     return append(ring, std::as_bytes(std::span(slots)));
@@ -62,14 +61,14 @@ using EntryGroup = std::array<std::byte, entries_a_group * 2 * field_bytes>;
 }  // namespace
 
 void CommandFormat::write_read(Ring& ring, std::uint32_t sequence, const Extent& extent, bool packed) const {
-  append_sequence(ring, slot_bytes_, {Opcode::relay, sequence, extent.row_bytes, extent.offset, packed});
+  append_sequence(ring, slot_bytes_, {Opcode::relay, sequence, extent.row_bytes, extent.offset}, packed);
 }
 
 void CommandFormat::write_gather(Ring& ring, std::uint32_t sequence, std::span<const Extent> extents,
                                  bool packed) const {
   const std::size_t payload =
       extents.back().target_offset + extents.back().row_bytes - extents.front().target_offset;
-  append_sequence(ring, slot_bytes_, {Opcode::relay_gather, sequence, payload, extents.size(), packed});
+  append_sequence(ring, slot_bytes_, {Opcode::relay_gather, sequence, payload, extents.size()}, packed);
   while (!extents.empty()) {
     const std::size_t count = std::min(entries_a_group, extents.size());
     EntryGroup group{};
@@ -91,8 +90,8 @@ void CommandFormat::read(Ring& ring, ReadCommand& command) const {
                         slot(2).opcode == Opcode::write_to_host &&
                         (relay.opcode == Opcode::relay || relay.opcode == Opcode::relay_gather);
 
-  command.sequence = relay.sequence;
-  command.packed = relay.packed != 0;
+  command.sequence = static_cast<std::uint32_t>(relay.sequence);
+  command.packed = slot(2).argument != 0;
   command.payload_bytes = slot(2).bytes;
   command.pieces.clear();
   if (relay.opcode == Opcode::relay) command.pieces.push_back({relay.argument, relay.bytes});

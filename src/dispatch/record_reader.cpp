@@ -87,6 +87,10 @@ bool RecordReader::start_record() {
     fail_record(offset, fmt::format("holds {} B instead of {} B", header.payload_bytes, payload));
   }
 
+  // A gather's one record is read in pieces like its shards. memcpy changes its method with the length, and
+  // that gain or loss would be laid at the door of the commands.
+  most_at_once_ =
+      record_bytes(own.size() > 1 ? std::max(own.front().row_bytes, least_gather_chunk_bytes) : payload);
   offset_ = offset;
   payload_left_ = payload;
   record_left_ = record_bytes(payload);
@@ -105,7 +109,7 @@ bool RecordReader::drain(ChunkSink& sink) {
     }
     const auto pending = ring_.readable();
     if (pending.empty()) return false;
-    const auto pages = pending.first(std::min(pending.size(), record_left_));
+    const auto pages = pending.first(std::min({pending.size(), record_left_, most_at_once_}));
     const auto chunk = pages.subspan(header_left_, std::min(pages.size() - header_left_, payload_left_));
     if (!chunk.empty()) sink.take(offset_, chunk);
     ring_.release(pages.size());

@@ -15,6 +15,9 @@
 
 namespace readbench {
 
+// A gather of shards smaller than this reaches the sink in chunks of about this size.
+inline constexpr std::size_t least_gather_chunk_bytes = std::size_t{128} << 10;
+
 // The reads behind one doorbell.
 struct ReadDescriptor {
   std::uint32_t sequence = 0;  // of the first record
@@ -66,6 +69,7 @@ class RecordReader {
   std::size_t payload_left_ = 0;
   std::size_t record_left_ = 0;
   std::size_t header_left_ = 0;
+  std::size_t most_at_once_ = 0;
 };
 
 }  // namespace readbench

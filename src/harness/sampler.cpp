@@ -21,6 +21,9 @@ constexpr auto settling_time = std::chrono::milliseconds(2);
 // An operation this short is repeated within a sample.
 constexpr double tiny_seconds = 10e-6;
 
+// One that needs no preparation is repeated for this long, which dwarfs the clock's cost and the first run's.
+constexpr double steady_seconds = 200e-6;
+
 std::vector<std::size_t> first_numbers(std::size_t count) {
   std::vector<std::size_t> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);
@@ -83,13 +86,12 @@ double Sampler::warm_up(std::size_t index) {
   if (seconds < tiny_seconds && !operation.repeatable) {
     arm.repeats =
         static_cast<std::size_t>(std::clamp(std::ceil(tiny_seconds / std::max(seconds, 1e-9)), 2.0, 16.0));
-  } else if (seconds < tiny_seconds) {
-    // The span has to dwarf the clock's own cost.
+  } else if (operation.repeatable && seconds < steady_seconds) {
     constexpr std::size_t most_repeats = std::size_t{1} << 16;
     do {
       arm.repeats *= 2;
     } while (arm.repeats < most_repeats &&
-             std::min(time_of(arm.repeats), time_of(arm.repeats)) < 5 * tiny_seconds);
+             std::min(time_of(arm.repeats), time_of(arm.repeats)) < steady_seconds);
   }
   last_arm_ = index;
   return seconds;

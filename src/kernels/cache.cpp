@@ -44,8 +44,12 @@ void start_flush(std::span<const std::byte> memory) {
 
 void stream_units(std::byte* to, std::span<const std::byte> from) {
   for (std::size_t at = 0; at < from.size(); at += 16) {
-    const auto unit = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from.data() + at));
-    _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), unit);
+    long long low = 0;
+    long long high = 0;
+    std::memcpy(&low, from.data() + at, sizeof low);
+    std::memcpy(&high, from.data() + at + sizeof low, sizeof high);
+    asm("" : "+r"(low), "+r"(high));  // keeps the compiler from merging the two loads
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), _mm_set_epi64x(high, low));
   }
 }
 
@@ -53,7 +57,10 @@ void stream_units(std::byte* to, std::span<const std::byte> from) {
 void copy_to_dram(std::byte* to, std::span<const std::byte> from) {
   const std::size_t head = std::min(-reinterpret_cast<std::uintptr_t>(to) % 16, from.size());
   const std::size_t body = (from.size() - head) / 16 * 16;
-  stream_units(to + head, from.subspan(head, body));
+  for (std::size_t at = head; at < head + body; at += 16) {
+    const auto unit = _mm_loadu_si128(reinterpret_cast<const __m128i*>(from.data() + at));
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to + at), unit);
+  }
   for (const auto part : {from.first(head), from.subspan(head + body)}) {
     std::byte* const place = to + (part.data() - from.data());
     std::ranges::copy(part, place);

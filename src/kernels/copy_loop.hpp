@@ -26,6 +26,10 @@ struct Tuning {
   Hint hint = Hint::l1;
   std::size_t pages = 1;  // read side by side, since a hardware prefetcher follows one stream per 4 KiB page
   std::size_t lines = 2;  // per page and step
+
+  // A streaming store that misses the TLB stalls those behind it, and nothing else would walk the page tables
+  // early. One prefetch a page does, for both sides.
+  bool walk_ahead = false;
 };
 
 template <class Simd>
@@ -108,6 +112,10 @@ struct Loops {
       to += head, from += head, bytes -= head;
     }
     const std::size_t done = walk<T>(bytes, [=](std::size_t at, std::size_t ahead, bool odd_page) {
+      if (T.walk_ahead && at % page_bytes == 0) {
+        prefetch<1, Hint::non_temporal>(to + at + 4 * page_bytes);
+        prefetch<1, Hint::l2>(from + at + 4 * page_bytes);
+      }
       if constexpr (T.ahead != 0) prefetch<stride, T.hint>(from + at + ahead);
       if (T.stores == Stores::streaming || (T.stores == Stores::mixed && odd_page)) {
         move<true, stride>(to + at, from + at);
@@ -178,12 +186,15 @@ namespace tuning {
 inline constexpr Tuning plain{.lines = 4};
 inline constexpr Tuning regular{.ahead = 2048};
 inline constexpr Tuning regular_4pages{.ahead = 512, .pages = 4};
-inline constexpr Tuning stream{.stores = Stores::streaming, .ahead = 2048};
+inline constexpr Tuning stream{.stores = Stores::streaming, .ahead = 2048, .walk_ahead = true};
 inline constexpr Tuning stream_near{.stores = Stores::streaming, .ahead = 768};
-inline constexpr Tuning stream_nta{.stores = Stores::streaming, .ahead = 2048, .hint = Hint::non_temporal};
-inline constexpr Tuning stream_4pages{.stores = Stores::streaming, .ahead = 512, .pages = 4};
+inline constexpr Tuning stream_nta{
+    .stores = Stores::streaming, .ahead = 2048, .hint = Hint::non_temporal, .walk_ahead = true};
+inline constexpr Tuning stream_4pages{
+    .stores = Stores::streaming, .ahead = 512, .pages = 4, .walk_ahead = true};
 inline constexpr Tuning mixed{.stores = Stores::mixed, .ahead = 512, .pages = 4};
-inline constexpr Tuning mixed_l2{.stores = Stores::mixed, .ahead = 1024, .hint = Hint::l2, .pages = 4};
+inline constexpr Tuning mixed_l2{
+    .stores = Stores::mixed, .ahead = 1024, .hint = Hint::l2, .pages = 4, .walk_ahead = true};
 }  // namespace tuning
 
 }  // namespace readbench

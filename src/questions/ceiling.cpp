@@ -6,9 +6,8 @@
 #include "base/error.hpp"
 #include "base/units.hpp"
 #include "benches/catalogue.hpp"
-#include "host/facts.hpp"
 #include "questions/ceiling_conditions.hpp"
-#include "questions/observed.hpp"
+#include "questions/ceiling_survey.hpp"
 #include "questions/wording.hpp"
 
 namespace readbench {
@@ -49,113 +48,6 @@ std::string kernel_lines(const std::vector<Arm>& arms) {
   return format_table(rows, "lrrrrl");
 }
 
-// The parts of the answer after the kernels. Each adds its rows, its table and its JSON.
-class Survey {
- public:
-  Survey(const Question& question, Inquiry& inquiry, const Case& reference, Answer& answer,
-         std::vector<Arm>& all_arms)
-      : question_(question), inquiry_(inquiry), reference_(reference), answer_(answer), all_arms_(all_arms) {}
-
-  // `library` stands for a tuned kernel here: its rule is fixed, so the cases keep their names from run to
-  // run.
-  void conditions(double share) {
-    const auto conditions = conditions_for(reference_, question_, inquiry_);
-    std::vector<Case> cases;
-    for (const auto& condition : conditions) {
-      for (const std::string kernel : {"memcpy", "library"}) {
-        cases.push_back(condition.measured.with(axis::kernel, kernel).as(condition.name + "-" + kernel));
-      }
-    }
-    const auto arms = measure_part(cases, share, "conditions");
-    std::vector<TableRow> rows{
-        {"condition", "memcpy GB/s", "speedup", "95% interval", "library GB/s", "page faults"}};
-    for (std::size_t i = 0; i < arms.size(); i += 2) {
-      rows.push_back({conditions[i / 2].meaning, format_figure(arms[i].rate() / 1e9),
-                      speedup_text(arms[i].speedup.value), interval_text(arms[i].speedup),
-                      format_figure(arms[i + 1].rate() / 1e9), format_count(arms[i].count("page_faults"))});
-      const auto& observed = question_.observed;
-      if (observed && reproduces(arms[i].time(), observed->seconds(reference_[axis::bytes]))) {
-        reproducing.push_back(fmt::format("{} ({})",
-                                          i == 0 ? "no special condition" : conditions[i / 2].meaning,
-                                          format_rate(arms[i].rate())));
-        answer_.json["verdict"]["reproduced_by"].push_back(conditions[i / 2].name);
-      }
-    }
-    if (!arms.empty()) answer_.text += "\n" + format_table(rows, "lrrrrr");
-  }
-
-  void numa(const std::vector<std::vector<Case>>& groups, double share) {
-    std::vector<TableRow> rows{
-        {"CPU", "source node", "destination node", "library GB/s", "speedup", "95% interval"}};
-    for (std::size_t i = 0; i < groups.size(); ++i) {
-      for (const auto& arm : measure_part(groups[i], ratio_of(share, groups.size() - i), "numa")) {
-        const auto id = [&](const auto& axis) { return axis.format(arm.measured[axis]); };
-        rows.push_back({id(axis::cpu), id(axis::source_node), id(axis::dest_node),
-                        format_figure(arm.rate() / 1e9), speedup_text(arm.speedup.value),
-                        interval_text(arm.speedup)});
-      }
-    }
-    if (rows.size() > 1) answer_.text += "\n" + format_table(rows, "rrrrrr");
-  }
-
-  void link() {
-    std::vector<Case> cases;
-    for (const auto direction : {Direction::to_host, Direction::to_device}) {
-      for (const auto memory : {HostMemory::pinned, HostMemory::registered, HostMemory::pageable}) {
-        cases.push_back(question_.case_of(dispatch_link())
-                            .with(axis::bytes, reference_[axis::bytes])
-                            .with(axis::direction, direction)
-                            .with(axis::host_memory, memory)
-                            .as("link-" + direction_names(direction) + "-" + host_memory_names(memory)));
-      }
-    }
-    const auto arms = measure_part(cases, 1, "link");
-    if (arms.empty()) return;
-    const DeviceInfo& device = inquiry_.device();
-    const auto rated = rated_pcie_link(device.bus_address);
-    std::vector<TableRow> rows{{"direction", "host memory", "time", "GB/s", rated ? "of rated" : ""}};
-    for (const auto& arm : arms) {
-      rows.push_back({direction_names(arm.measured[axis::direction]),
-                      host_memory_names(arm.measured[axis::host_memory]), format_seconds(arm.time()),
-                      format_figure(arm.rate() / 1e9),
-                      rated ? percent_text(arm.rate() / rated->bytes_a_second) : ""});
-    }
-    Json& verdict = answer_.json["verdict"];
-    verdict["link_to_host_gbps"] = std::max({arms[0].rate(), arms[1].rate(), arms[2].rate()}) / 1e9;
-    verdict["link_to_device_gbps"] = std::max({arms[3].rate(), arms[4].rate(), arms[5].rate()}) / 1e9;
-    if (rated) verdict["link_rated_gbps"] = rated->bytes_a_second / 1e9;
-    answer_.text += fmt::format("\nThe link of {}, {}: {}\n", device.name, device.model,
-                                rated ? fmt::format("PCIe {}, rated {}", rated->description,
-                                                    format_rate(rated->bytes_a_second))
-                                      : "no rated speed in sysfs") +
-                    format_table(rows, "llrrr") + device_time_lines(arms.front(), device);
-  }
-
-  std::vector<std::string> reproducing;
-
- private:
-  // These parts need several times the first one's memory, and its answer is worth having without them.
-  std::vector<Arm> measure_part(const std::vector<Case>& cases, double share, const std::string& part) {
-    try {
-      auto arms = inquiry_.compare(cases, share);
-      inquiry_.keep(arms);
-      for (const auto& arm : arms) answer_.json[part].push_back(arm_json(arm));
-      all_arms_.insert(all_arms_.end(), arms.begin(), arms.end());
-      return arms;
-    } catch (const Unavailable& lack) {
-      if (inquiry_.lab().ranks().size() > 1 || part == "link") throw;
-      inquiry_.skip(cases.front().as(part), lack.what());
-      return {};
-    }
-  }
-
-  const Question& question_;
-  Inquiry& inquiry_;
-  const Case& reference_;
-  Answer& answer_;
-  std::vector<Arm>& all_arms_;
-};
-
 std::string ceiling_sentence(const Arm& best, const std::string& kernel) {
   const auto total = best.record.find("total(GB/s)");
   return fmt::format("Ceiling: {} on one core, with {}, which is {} memcpy.{}", format_rate(best.rate()),
@@ -195,15 +87,20 @@ Answer ceiling(const Question& question, Lab& lab, RunLog& log) {
                             {"auto_kernel", find_arm(arms, "auto")->fact("kernel")},
                             {"read_gbps", read.rate() / 1e9},
                             {"write_gbps", write.rate() / 1e9}};
-  if (question.observed) answer.json["verdict"]["reproduced_by"] = Json::array();
-  answer.text = fmt::format("Copying {} B from a cold source into a {} destination:\n", format_count(bytes),
+  answer.text = fmt::format("Copying {} B from a {} source into a {} destination:\n", format_count(bytes), cache_names(reference[axis::cache]),
                             dest_names(reference[axis::dest])) +
                 kernel_lines(arms) +
                 fmt::format("  Reading and then writing would take {}; the best copy takes {}.\n",
                             format_seconds(read.time() + write.time()), format_seconds(best->time()));
 
-  auto all_arms = arms;
-  Survey survey(question, inquiry, reference, answer, all_arms);
+  if (question.observed) {
+    const double rate = ratio_of(bytes, question.observed->seconds(bytes));
+    answer.json["verdict"]["observed_fraction"] = rate / best->rate();
+    answer.summary +=
+        fmt::format(" Your {} is {} of it.", format_rate(rate), percent_text(rate / best->rate()));
+  }
+
+  CeilingSurvey survey(question, inquiry, reference, answer);
   if (question.conditions) {
     const auto matrix = lab.ranks().size() > 1
                             ? std::vector<std::vector<Case>>{}
@@ -212,21 +109,9 @@ Answer ceiling(const Question& question, Lab& lab, RunLog& log) {
     survey.numa(matrix, real ? 0.5 : 1);
   }
   if (real) survey.link();
+  auto all_arms = arms;
+  all_arms.insert(all_arms.end(), survey.arms().begin(), survey.arms().end());
   answer.text += "\n";
-  if (question.observed) {
-    const double rate = ratio_of(bytes, question.observed->seconds(bytes));
-    answer.json["verdict"]["observed_fraction"] = rate / best->rate();
-    answer.summary +=
-        fmt::format(" Your {} is {} of it.", format_rate(rate), percent_text(rate / best->rate()));
-    if (question.conditions) {
-      answer.text +=
-          paragraph(survey.reproducing.empty()
-                        ? fmt::format("No condition measured here brings memcpy within 25% of your {}.",
-                                      format_rate(rate))
-                        : fmt::format("memcpy comes within 25% of your {} with: {}.", format_rate(rate),
-                                      join(survey.reproducing, "; ")));
-    }
-  }
   answer.json["skipped"] = inquiry.answer_json({})["skipped"];
   answer.text += closing_lines(inquiry, all_arms);
   return answer;

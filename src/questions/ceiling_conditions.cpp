@@ -45,7 +45,8 @@ std::vector<Condition> conditions_for(const Case& reference, const Question& que
     add_if_has(pages, {"pages-" + pages_names(pages), fmt::format("source on {} pages", pages_names(pages)),
                        reference.with(axis::pages, pages)});
   }
-  conditions.push_back({"warm", "warm caches", reference.with(axis::cache, Cache::warm)});
+  const Cache other = reference[axis::cache] == Cache::cold ? Cache::warm : Cache::cold;
+  conditions.push_back({cache_names(other), cache_names(other) + " caches", reference.with(axis::cache, other)});
   add_dest(Dest::reused, "reused destination");
   add_dest(Dest::huge, "destination on huge pages");
   add_dest(Dest::fresh, "fresh destination");

@@ -109,7 +109,7 @@ std::string changes_text(const Arm& arm, const Case& baseline) {
   compare(axis::strategy);
   compare(axis::mode);
   if (own[axis::kernel] != baseline[axis::kernel] && arm.facts.contains("kernel"))
-    changes.push_back(arm.fact("kernel"));
+    changes.push_back(arm.name() == "all" ? "auto" : arm.fact("kernel"));
   compare(axis::dest);
   compare(axis::host_memory);
   return changes.empty() ? "nothing" : join(changes, ", ");

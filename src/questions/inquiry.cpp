@@ -131,6 +131,8 @@ Json Inquiry::answer_json(std::span<const Arm> arms) const {
             {"given", Json::object()},
             {"arms", Json::array()},
             {"skipped", Json::object()}};
+  if (question_.preset != nullptr && question_.preset->workload == workload)
+    json["workload"]["origin"] = question_.preset->origin;
   const DeviceShare& share = lab_.settings().share;
   if (question_.observed) json["given"]["observed_s"] = question_.observed->seconds(geometry.padded_bytes);
   if (question_.target_fps) json["given"]["target_fps"] = *question_.target_fps;

@@ -10,8 +10,8 @@
 
 namespace readbench {
 
-bool reproduces(double measured, double observed) {
-  return std::max(measured / observed, observed / measured) <= reproduces_within;
+double mismatch(double measured, double observed) {
+  return std::max(measured / observed, observed / measured);
 }
 
 Explanation explain_observed(double observed, const std::vector<StageTime>& all_stages) {
@@ -23,6 +23,7 @@ Explanation explain_observed(double observed, const std::vector<StageTime>& all_
 
   Explanation best{.unexplained_seconds = std::max(0.0, observed - total)};
   double best_sum = 0;
+  std::vector<std::string> nearest;
   for (unsigned chosen = 1; chosen < 1U << stages.size(); ++chosen) {
     double sum = 0;
     std::vector<std::string> names;
@@ -31,26 +32,25 @@ Explanation explain_observed(double observed, const std::vector<StageTime>& all_
       sum += stages[i].seconds;
       names.push_back(stages[i].name);
     }
-    if (reproduces(sum, observed) && std::abs(sum - observed) < std::abs(best_sum - observed)) {
+    if (nearest.empty() || mismatch(sum, observed) < mismatch(best_sum, observed)) {
       best_sum = sum;
-      best.stages = names;
+      nearest = names;
     }
   }
 
-  if (!best.stages.empty()) {
-    best.text =
-        fmt::format("{} could account for it ({} here)", join(best.stages, " + "), format_seconds(best_sum));
+  const auto account = fmt::format("{} ({} here)", join(nearest, " + "), format_seconds(best_sum));
+  if (!nearest.empty() && mismatch(best_sum, observed) <= reproduces_within) {
+    best.stages = nearest;
+    best.text = account + " could account for it";
   } else if (observed > total) {
-    best.text = fmt::format("all the measured stages account for only {}", format_seconds(total));
+    best.text = "all the measured stages account for only " + format_seconds(total);
   } else {
-    best.text = fmt::format(
-        "it is below the baseline's {} and matches no choice of its stages, so your readback differs from "
-        "the baseline (see --dest and --kernel)",
-        format_seconds(total));
+    best.text =
+        "the baseline takes longer, and no choice of its stages is within 25%; the nearest is " + account;
   }
   best.text += best.unexplained_seconds > 0
                    ? fmt::format("; {} remains unexplained.", format_seconds(best.unexplained_seconds))
-                   : "; nothing remains unexplained.";
+                   : ". No time is left unexplained.";
   return best;
 }
 

@@ -9,7 +9,8 @@ namespace readbench {
 // Times this close count as the same figure, since separate processes differ by about as much.
 inline constexpr double reproduces_within = 1.25;
 
-bool reproduces(double measured, double observed);
+// The larger time over the smaller.
+double mismatch(double measured, double observed);
 
 struct StageTime {
   std::string name;

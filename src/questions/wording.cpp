@@ -52,7 +52,10 @@ std::string workload_lines(const Question& question, const Inquiry& inquiry) {
   const Geometry geometry = workload.geometry();
   const DeviceInfo& device = inquiry.device();
   const bool named = question.preset != nullptr && question.preset->workload == workload;
-  return paragraph("Workload: " + describe(workload) + (named ? " (" + question.preset->origin + ")" : "")) +
+  return paragraph("Workload: " + describe(workload) +
+                   (!named ? ""
+                           : " (" + question.preset->name +
+                                 (question.preset->is_example() ? ", an example)" : ")"))) +
          fmt::format("  {} B moved, {} B useful, {}; {}\n", format_count(geometry.padded_bytes),
                      format_count(workload.useful_bytes()), counted(geometry.shards(), "command"),
                      device.real ? device.name + ", " + device.model : "device soft, host cost only");

@@ -17,6 +17,8 @@ struct Preset {
   bool zeroed_destination = false;  // an assumption, which the output names
   std::optional<double> link_rate;  // bytes a second
   std::optional<double> target_fps;
+
+  [[nodiscard]] bool is_example() const { return origin.starts_with("an example"); }
 };
 
 // The first is the default.

@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs missing Debian packages, and builds. All of its output goes to stderr.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+# Each entry is a Debian package, and a program or a header that shows it is there.
+# shellcheck disable=SC2034  # for the scripts that source this one
+{
+  build_packages=(g++:c++ cmake:cmake ninja-build:ninja pkg-config:pkg-config
+    libbenchmark-dev:benchmark/benchmark.h libhwloc-dev:hwloc.h libnuma-dev:numaif.h
+    libspdlog-dev:spdlog/spdlog.h libfmt-dev:fmt/format.h libcli11-dev:CLI/CLI.hpp
+    nlohmann-json3-dev:nlohmann/json.hpp)
+  report_packages=(libjs-chart.js)
+  test_packages=(libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h python3-pytest:pytest)
+}
+
+is_present() {
+  local package=${1%%:*} sign=${1#*:} prefix prefixes
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] && return
+  if [[ $sign == *.h || $sign == *.hpp ]]; then
+    IFS=: read -ra prefixes <<<"/usr:/usr/local:${CMAKE_PREFIX_PATH:-}:${CONDA_PREFIX:-}"
+    for prefix in "${prefixes[@]}"; do [[ -n $prefix && -e $prefix/include/$sign ]] && return; done
+    return 1
+  fi
+  [[ $1 == *:* ]] && command -v "$sign" >/dev/null
+}
+
+# Installs those of its arguments that are missing. If it cannot, it lists them and returns 4.
+install_packages() {
+  local entry missing=() as_root=() obstacle=
+  for entry in "$@"; do is_present "$entry" || missing+=("${entry%%:*}"); done
+  ((${#missing[@]} == 0)) && return
+
+  if ! command -v apt-get >/dev/null; then
+    obstacle="there is no apt-get"
+  elif ((EUID != 0)); then
+    # sudo may ask for a password only where somebody can type one.
+    if [[ -t 0 ]]; then as_root=(sudo); else as_root=(sudo -n); fi
+    "${as_root[@]}" true 2>/dev/null || obstacle="you are not root, and sudo does not work"
+  fi
+  if [[ -z $obstacle ]]; then
+    echo "installing: ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+      "${missing[@]}" >&2 && return
+    obstacle="apt-get failed"
+  fi
+  cat >&2 <<END
+cannot install these packages, because $obstacle: ${missing[*]}
+  on Debian or Ubuntu:  sudo apt-get install ${missing[*]}
+  elsewhere:            install the same libraries, and name their prefix in CMAKE_PREFIX_PATH
+END
+  return 4
+}
+
+# What the programs need. They build without the report's charts, so that lack does not stop us.
+install_build_packages() {
+  install_packages "${build_packages[@]}" "$@"
+  install_packages "${report_packages[@]}" || echo "going on without them: readbench report will not work" >&2
+}
+
+# Runs a command, and shows its output only on a terminal or if it fails.
+run_quietly() {
+  local output
+  if [[ -t 2 ]]; then
+    "$@" >&2
+  elif ! output=$("$@" 2>&1); then
+    echo "$output" >&2
+    return 1
+  fi
+}
+
+# Builds TARGET in build/. The other arguments go to CMake. One script builds at a time, as ranks may start at once.
+build() (
+  local target=$1
+  shift
+  cd "$root" || exit
+  mkdir -p build
+  exec 9>build/.lock
+  flock 9
+  if (($# > 0)) || [[ ! -e build/build.ninja ]]; then
+    echo "building readbench; the first time takes a few minutes" >&2
+    run_quietly cmake --preset release "$@" || exit
+  fi
+  run_quietly cmake --build build --parallel "$(nproc)" --target "$target"
+)
