@@ -75,6 +75,10 @@ build() (
   local target=$1
   shift
   cd "$root" || exit
+  if [[ -x build/bin/readbench && ! -w build ]]; then
+    echo "build/ is not yours to write, so it is used as it is" >&2
+    exit 0
+  fi
   mkdir -p build
   exec 9>build/.lock
   flock 9

@@ -1,4 +1,13 @@
-find_package(GTest REQUIRED)
+if(CMAKE_CROSSCOMPILING)
+  # Debian ships GoogleTest's sources for this purpose.
+  set(READBENCH_GTEST_SOURCE /usr/src/googletest CACHE PATH "GoogleTest's sources, for a cross build")
+  set(INSTALL_GTEST OFF)
+  set(BUILD_GMOCK OFF)
+  add_subdirectory(${READBENCH_GTEST_SOURCE} googletest EXCLUDE_FROM_ALL)
+  target_compile_options(gtest PRIVATE -O0)
+else()
+  find_package(GTest REQUIRED)
+endif()
 
 # The GoogleTest program <name>_test. It may include "support/...", and READBENCH_TEST_DATA is a string in it.
 function(readbench_test name)
@@ -9,7 +18,7 @@ function(readbench_test name)
   target_compile_definitions(${name}_test PRIVATE READBENCH_TEST_DATA="${READBENCH_TEST_DATA}")
   # Optimising GoogleTest's macros takes longer than running them.
   target_compile_options(${name}_test PRIVATE -O1)
-  target_link_libraries(${name}_test PRIVATE ${ARG_LIBRARIES} GTest::gmock GTest::gtest_main)
+  target_link_libraries(${name}_test PRIVATE ${ARG_LIBRARIES} $<TARGET_NAME_IF_EXISTS:GTest::gmock> GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
   set_tests_properties(${name} PROPERTIES LABELS "unit;${ARG_LABELS}" TIMEOUT 400)
 endfunction()
@@ -23,8 +32,24 @@ function(readbench_program_test file)
     "READBENCH_BUILD=${PROJECT_BINARY_DIR};READBENCH_TEST_DATA=${READBENCH_TEST_DATA};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
-if(READBENCH_SUITE)
-  add_subdirectory(record)
-  add_subdirectory(analysis)
-  add_subdirectory(dispatch/backends)
+readbench_test(kernels SOURCES kernels/copy_test.cpp kernels/strip_test.cpp LIBRARIES readbench_kernels)
+if(READBENCH_SANITIZE OR CMAKE_CROSSCOMPILING)
+  target_compile_definitions(kernels_test PRIVATE READBENCH_SLOW_TESTS)
 endif()
+if(NOT READBENCH_SUITE)
+  return()
+endif()
+
+# The files mirror src/. Neighbouring folders share a program, since each one more is slow to compile and lint.
+readbench_test(host LIBRARIES readbench_tensor
+  SOURCES base/files_test.cpp base/statistics_test.cpp base/units_test.cpp host/plan_test.cpp host/system_test.cpp
+          hugepage/region_test.cpp tensor/workload_test.cpp)
+readbench_test(readback LIBRARIES readbench_readback readbench_cli_frame LABELS threads
+  SOURCES host/team_test.cpp dispatch/soft_test.cpp readback/readback_test.cpp)
+readbench_test(harness LIBRARIES readbench_questions LABELS threads
+  SOURCES harness/measure_test.cpp harness/sampler_test.cpp questions/reasoning_test.cpp)
+
+add_subdirectory(record)
+add_subdirectory(analysis)
+add_subdirectory(dispatch/backends)
+add_subdirectory(cli)

@@ -1,0 +1,36 @@
+#include "base/files.hpp"
+
+#include "support/errors.hpp"
+#include "support/folder.hpp"
+
+namespace readbench {
+namespace {
+
+TEST(Files, CreatingNeverReplacesAndLeavesNoDraft) {
+  const TempFolder folder;
+  EXPECT_TRUE(create_file(folder.path() / "a", "first"));
+  EXPECT_FALSE(create_file(folder.path() / "a", "second"));
+  EXPECT_EQ(folder.read("a"), "first");
+  std::filesystem::create_symlink("a", folder.path() / "link");
+  replace_file(folder.path() / "link", "third");
+  EXPECT_EQ(folder.read("a"), "third");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 2);
+}
+
+TEST(Files, APlaceThatCannotBeWrittenIsFoundBeforehand) {
+  const TempFolder folder;
+  EXPECT_THAT(error_text<UsageError>([&] { require_writable(folder.path() / "no" / "a"); }),
+              testing::HasSubstr("No such file"));
+  EXPECT_THAT(error_text<UsageError>([&] { require_writable(folder.path()); }),
+              testing::HasSubstr("Is a directory"));
+  EXPECT_THAT(error_text<Failure>([] { replace_file("/dev/full", "x"); }), testing::HasSubstr("No space"));
+}
+
+TEST(Files, NumbersOfProc) {
+  EXPECT_EQ(keyed_number("MemFree: 1 kB\nMemAvailable:   12 kB\n", "MemAvailable:"), 12 * 1024);
+  EXPECT_EQ(keyed_number("nr_throttled 7\n", "nr_throttled "), 7);
+  EXPECT_EQ(keyed_number("nr_throttled 7\n", "other "), std::nullopt);
+}
+
+}  // namespace
+}  // namespace readbench

@@ -1,0 +1,156 @@
+"""The four questions, end to end. What they conclude is checked against their own figures, never against a speed."""
+
+import os
+import pty
+import re
+import subprocess
+
+import pytest
+
+QUICK = ["--time", "0.05"]
+SMALL = ["--shape", "1x1x2048x3", "--cores", "8"]
+EVERY_CASE = {"time(s)", "samples", "verified_bytes", "threads", "threads_pinned", "cpu_min", "cpu_max", "page_faults",
+              "peak_memory_bytes"}
+WHOLE_READBACK = EVERY_CASE | {
+    "moved_bytes", "useful_bytes", "moved(GB/s)", "useful(GB/s)", "source_page_bytes", "source_huge_fraction",
+    "source_node", "commands", "command_bytes", "doorbells", "host_only", "simulated", "destination_time(s)",
+    "generate_time(s)", "copy_time(s)", "strip_time(s)", "frames_per_second", "speedup", "speedup_low", "speedup_high"}
+CAUSES = {"remove-padding": "padding", "strip-fused": "padding", "batch-commands": "commands", "tune-copy": "copy",
+          "reuse-destination": "destination"}
+
+
+def by_name(answer):
+    return {arm["name"]: arm for arm in answer["arms"]}
+
+
+def test_diagnose_by_default_reads_unet_and_its_verdict_follows_from_its_rows(readbench):
+    answer = readbench.json("diagnose", *QUICK, "--observed", "1s", "--tag", "a=b,\"c\"", "--seed", "7")
+    assert (answer["format"], answer["command"]) == (1, "diagnose")
+    assert {"useful_bytes": 675840, "moved_bytes": 21626880, "cores": 64}.items() <= answer["workload"].items()
+    arms = by_name(answer)
+    assert list(arms) == ["baseline", "control", *CAUSES, "all"]
+    assert (arms["baseline"]["commands"], arms["batch-commands"]["commands"]) == (64, 1)
+    assert arms["remove-padding"]["moved_bytes"] == 675840
+
+    cases = readbench.cases()
+    assert set(cases) == {arm["case"] for arm in arms.values()}
+    for name, arm in arms.items():
+        rows = cases[arm["case"]]
+        assert arm["case"].endswith(f"/arm:{name}") and WHOLE_READBACK <= set(rows)
+        assert (rows["verified_bytes"], rows["host_only"], rows["simulated"]) == (675840, 1, 0)
+        assert rows["time(s)"] == arm["time_s"] == pytest.approx(arms["baseline"]["time_s"] / rows["speedup"])
+        assert sum(rows[f"{stage}_time(s)"] for stage in ("destination", "generate", "copy", "strip")) == \
+            pytest.approx(rows["time(s)"])
+        assert rows["frames_per_second"] == pytest.approx(1 / max(rows["time(s)"], rows["moved_bytes"] / 10.8e9))
+
+    best = max(CAUSES, key=lambda name: arms[name]["speedup"])
+    sure = arms[best]["speedup_interval"][0] > max(1.1, arms["control"]["speedup_interval"][1])
+    verdict = answer["verdict"]
+    assert verdict["bottleneck"] == (CAUSES[best] if sure else "none")
+    assert verdict["meets_target"] == [name for name in arms if arms[name]["frames_per_second"] >= 2000]
+    assert verdict["unexplained_s"] == pytest.approx(1 - arms["baseline"]["time_s"])
+
+    config = readbench.config()
+    assert (config["format"], config["seed"], config["tags"], config["complete"]) == (1, 7, {"a": 'b,"c"'}, True)
+    assert config["cases"][arms["tune-copy"]["case"]]["kernel"] in readbench.json("doctor")["kernels"]
+    assert readbench.rows("results/run_*.csv")[0]["ml_model_name"] == "unet-shallow"
+
+
+def test_diagnose_fits_one_screen_and_shows_progress_only_on_a_terminal(readbench):
+    done = readbench("diagnose", *SMALL, *QUICK, "--dest", "zeroed", "--observed", "2GB/s", "--target-fps", "10")
+    lines = done.stdout.splitlines()
+    assert lines[0].startswith("Bottleneck: ") and "host cost only" in lines[0]
+    assert len(lines) <= 30 and max(map(len, lines)) <= 100
+    assert re.search(r"Baseline.*#.*remove-padding.*Your .*Placement", done.stdout, re.DOTALL)
+    assert "\r" not in done.stderr
+
+    ours, theirs = pty.openpty()
+    subprocess.run([readbench.path, "diagnose", *SMALL, *QUICK], cwd=readbench.folder, stdout=subprocess.DEVNULL,
+                   stderr=theirs, check=True)
+    assert re.search(rb"\r\x1b\[K +\d+% ", os.read(ours, 4096))
+
+
+def test_the_devices_share_caps_the_frames(readbench):
+    arms = by_name(readbench.json("diagnose", *SMALL, *QUICK, "--link-rate", "1MB/s", "--command-cost", "1s"))
+    assert arms["baseline"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 8))
+    assert arms["batch-commands"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 1))
+
+
+@pytest.mark.parametrize("flags, moved, fixes", [
+    ("--shape 64x32 --layout row --cores 64", 4096, ["batch-commands", "tune-copy"]),
+    ("--shape 1x1x33x33 --cores 1 --kernel auto", 8192, ["remove-padding", "strip-fused"]),
+    ("--shape 64x64 --dtype bfloat8_b --dest fresh", 4352, ["batch-commands", "tune-copy", "reuse-destination"]),
+    ("--blocks 16 --block-bytes 1,000", 16000, ["batch-commands", "tune-copy"]),
+    ("--preset classifier --kernel auto", 1048576, ["remove-padding", "strip-fused"]),
+])
+def test_diagnose_has_the_arms_that_apply(readbench, flags, moved, fixes):
+    answer = readbench.json("diagnose", *flags.split(), *QUICK)
+    assert answer["workload"]["moved_bytes"] == moved
+    assert list(by_name(answer)) == ["baseline", "control", *fixes, "all"]
+    assert ("decode" in answer["skipped"].get("remove-padding", "")) == ("bfloat8_b" in flags)
+
+
+def test_a_tiled_tensor_without_padding_is_never_blamed_on_padding(readbench):
+    verdict = readbench.json("diagnose", "--shape", "256x256", "--cores", "1", "--kernel", "library", *QUICK)["verdict"]
+    assert "padding" not in (verdict["bottleneck"], verdict["runner_up"])
+
+
+def test_ceiling_has_every_kernel_and_the_users_own(readbench):
+    own = f"{readbench.build}/tests/libuser_kernels.so:good"
+    answer = readbench.json("ceiling", "--bytes", "100KiB", "--kernel", own, "--observed", "2GB/s", *QUICK)
+    arms, verdict = by_name(answer), answer["verdict"]
+    assert list(arms)[0] == "memcpy"
+    assert set(arms) == {"control", "auto", "library", "user-good", "read", "write", *readbench.json("doctor")["kernels"]}
+    copies = [arm for name, arm in arms.items() if name not in ("control", "read", "write")]
+    best = min(copies, key=lambda arm: arm["time_s"])
+    assert verdict["ceiling_gbps"] == pytest.approx(102400 / best["time_s"] / 1e9)
+    assert verdict["best_kernel"] == best["kernel"]
+    assert verdict["observed_fraction"] == pytest.approx(2 / verdict["ceiling_gbps"])
+
+    conditions = {arm["name"]: arm for arm in answer["conditions"]}
+    assert {f"{name}-memcpy" for name in ("pages-4k", "warm", "dest-fresh", "offset", "pieces")} <= set(conditions)
+    assert conditions["dest-fresh-memcpy"]["page_faults"] >= 102400 / os.sysconf("SC_PAGESIZE")
+    assert ("threads-2-memcpy" in conditions) == (len(readbench.json("doctor")["plan"]["reader_cpus"]) > 1)
+    assert all(rows["verified_bytes"] == 102400 for rows in readbench.cases().values())
+
+
+def test_padding_predicts_from_other_sizes_and_gives_the_budget(readbench):
+    answer = readbench.json("padding", "--shape", "3x1x1x1000", "--dtype", "f32", "--shard", "interleaved", *QUICK)
+    arms, verdict = by_name(answer), answer["verdict"]
+    assert list(arms) == ["strip-after", "control", "padded", "strip-fused", "device-packed"]
+    assert verdict["waste_bytes"] == {"tile": 393216 - 12000, "page": 0, "shard": 0}
+    assert set(verdict["predicted_s"]) == set(arms) - {"control"} and min(verdict["predicted_s"].values()) > 0
+    assert len(verdict["fitted_on"]) == 2 and answer["workload"]["name"] not in verdict["fitted_on"]
+    assert verdict["proportional_s"]["device-packed"] == pytest.approx(arms["padded"]["time_s"] * 12000 / 393216)
+    assert verdict["best"] in ("strip-after", "strip-fused", "device-packed")
+    lead = arms["strip-after"]["time_s"] - arms["device-packed"]["time_s"]
+    assert verdict["device_pack_budget_s"] == pytest.approx(lead if arms["device-packed"]["speedup_interval"][0] > 1 else 0)
+    assert "2D" in answer["skipped"]["pitched"]
+
+
+def test_padding_of_a_block_format_has_no_best(readbench):
+    flags = ["padding", "--shape", "40x40", "--dtype", "bfloat4_b", *QUICK]
+    assert readbench.json(*flags)["verdict"]["best"] is None
+    assert "decode" in readbench(*flags).stdout
+
+
+def test_sweep_has_both_series_in_every_mode(readbench):
+    flags = ["sweep", "--shape", "512x512", "--cores", "1,8,100", "--command-cost", "2us", *QUICK]
+    answer = readbench.json(*flags)
+    arms, verdict = by_name(answer), answer["verdict"]
+    assert set(arms) == {"control"} | {f"{series}-{mode}-{cores}" for series in ("total", "shard")
+                                       for mode in ("per-core", "batched", "gather") for cores in (1, 8, 100)}
+    for name, arm in arms.items():
+        series = "shard" if name.startswith("shard") else "total"
+        assert arm["moved_bytes"] == (2048 * arm["cores"] if series == "shard" else 524288)
+        assert arm["commands"] == (1 if arm["mode"] == "gather" else arm["cores"])
+        assert arm["speedup"] == pytest.approx(arms[f"{series}-per-core-{arm['cores']}"]["time_s"] / arm["time_s"])
+    assert verdict["break_even_shard_bytes"] == pytest.approx(verdict["per_command_s"] / max(verdict["per_byte_s"], 1e-12))
+    assert verdict["per_command_interval_s"][0] <= verdict["per_command_s"] <= verdict["per_command_interval_s"][1]
+    assert verdict["issue_with_waiter_s"] > 0 and verdict["device_commands_s"] == pytest.approx(16e-6)
+
+
+def test_sweep_says_plainly_when_batching_cannot_help(readbench):
+    text = readbench("sweep", "--shape", "64x64", "--shard", "interleaved", "--cores", "1,4", *QUICK).stdout
+    assert "Batching would not help" in " ".join(text.split())
+    assert len(re.findall(r"cores \| +1 +4\n", text)) == 2

@@ -1,0 +1,51 @@
+// Kernels of a user's own, for --kernel LIBRARY:SYMBOL.
+#include <csignal>
+#include <cstdlib>
+#include <cstring>
+#include <string_view>
+#include <thread>
+
+namespace {
+
+bool on_second_rank() {
+  const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
+  return rank != nullptr && std::string_view(rank) == "1";
+}
+
+}  // namespace
+
+extern "C" {
+
+void* good(void* to, const void* from, std::size_t bytes) { return std::memcpy(to, from, bytes); }
+
+void* skips_a_byte(void* to, const void* from, std::size_t bytes) { return std::memcpy(to, from, bytes - 1); }
+
+void* overruns(void* to, const void* from, std::size_t bytes) {
+  static_cast<char*>(to)[bytes] = 1;
+  return good(to, from, bytes);
+}
+
+void* crashes(void* to, const void* /*from*/, std::size_t /*bytes*/) {
+  std::raise(SIGSEGV);
+  return to;
+}
+
+void* wrong_on_second_rank(void* to, const void* from, std::size_t bytes) {
+  return on_second_rank() ? skips_a_byte(to, from, bytes) : good(to, from, bytes);
+}
+
+// Right at first, so that a case fails in a later repetition only.
+void* wrong_later(void* to, const void* from, std::size_t bytes) {
+  static int calls = 0;
+  std::this_thread::sleep_for(std::chrono::milliseconds(3));
+  return ++calls > 20 ? skips_a_byte(to, from, bytes) : good(to, from, bytes);
+}
+
+// Its first call belongs to the warm-up, which is set-up.
+void* slow_start_on_second_rank(void* to, const void* from, std::size_t bytes) {
+  static bool started = false;
+  if (!started && on_second_rank()) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  started = true;
+  return good(to, from, bytes);
+}
+}

@@ -1,0 +1,136 @@
+#include "harness/measure.hpp"
+
+#include <sched.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/units.hpp"
+#include "benches/catalogue.hpp"
+#include "harness/rank_merge.hpp"
+#include "harness/trace_file.hpp"
+#include "support/errors.hpp"
+
+namespace readbench {
+namespace {
+
+TEST(Cases, AreNamedByTheirAxesAndLateOnesShowOnlyOffTheirDefault) {
+  const Case copy = Case{&hugepage_copy()}.with(axis::pages, Pages::huge_2m).with(axis::kernel, "auto");
+  EXPECT_EQ(copy.name(),
+            "hugepage/copy/bytes:21626880/pages:2m/kernel:auto/cache:cold/dest:reused/threads:1");
+  EXPECT_EQ(copy.with(axis::offset, 16).as("x").name(), copy.name() + "/offset:16/arm:x");
+  EXPECT_EQ(Case{&dispatch_launch()}.with(axis::device, {"cuda", 1}).name(), "dispatch/launch/device:cuda-1");
+}
+
+TEST(Cases, ExpandOnceForEachValueWithinTheLimit) {
+  const auto cases =
+      expand_cases({&dispatch_generate()}, {{"cores", {"8", "08", "2"}}, {"mode", {"GATHER"}}});
+  ASSERT_EQ(cases.size(), 2);
+  EXPECT_EQ(cases[1].name(), "dispatch/generate/cores:2/mode:gather");
+  EXPECT_THAT(error_text<UsageError>([] { expand_cases({&dispatch_generate()}, {{"bytes", {"1"}}}); }),
+              testing::HasSubstr("cores, mode"));
+  std::vector<std::string> many;
+  for (int i = 1; i <= 400; ++i) many.push_back(std::to_string(i));
+  EXPECT_THAT(
+      error_text<UsageError>([&] { expand_cases({&hugepage_copy()}, {{"bytes", many}, {"threads", many}}); }),
+      testing::HasSubstr("100,000"));
+}
+
+std::vector<Result> measure_briefly(const std::vector<Case>& cases, Settings settings = {}) {
+  Ranks alone;
+  Lab lab(std::move(settings), alone);
+  return measure(lab, cases, {Nanoseconds{1}});
+}
+
+TEST(Measure, ThreadsThatCopyTogetherAreEachSeenOnTheirOwnCpu) {
+  if (allowed_cpus().size() < 2) GTEST_SKIP() << "one CPU";
+  const Case copy =
+      Case{&hugepage_copy()}.with(axis::bytes, 100001).with(axis::threads, 2).with(axis::pieces, 5);
+  const Record record = measure_briefly({copy}).front().record;
+  EXPECT_EQ(record.at("threads_pinned"), 2);
+  EXPECT_LT(record.at("cpu_min"), record.at("cpu_max"));
+  EXPECT_EQ(record.at("verified_bytes"), 100001);
+  EXPECT_LE(record.at("thread_time_min(s)"), record.at("thread_time_max(s)"));
+}
+
+TEST(Measure, PeakMemoryIsEachArmsOwnAndFaultsAreCounted) {
+  const Case reused = Case{&hugepage_copy()}.with(axis::bytes, 16 * mib);
+  const auto results = measure_briefly({reused.with(axis::dest, Dest::fresh), reused});
+  if (!results[0].record.find("peak_memory_bytes")) GTEST_SKIP() << "/proc/self/clear_refs cannot be written";
+  const auto growth = [](const Record& record) {
+    return (record.at("peak_memory_bytes") - record.at("setup_memory_bytes")) / mib;
+  };
+  EXPECT_GT(growth(results[0].record), 15);
+  EXPECT_LT(growth(results[1].record), 2);
+  EXPECT_GE(results[0].record.at("page_faults"), 8 + results[1].record.at("page_faults"));
+}
+
+TEST(Measure, AThreadThatLosesItsPinIsReportedAndFailsStrict) {
+  const auto cpus = allowed_cpus();
+  if (cpus.size() < 2) GTEST_SKIP() << "one CPU";
+  Benchmark unpinning = dispatch_generate();
+  unpinning.build = [&](Trial& trial) {
+    cpu_set_t all{};
+    for (const int cpu : cpus) CPU_SET(cpu, &all);
+    sched_setaffinity(0, sizeof all, &all);
+    return dispatch_generate().build(trial);
+  };
+  const Result result = measure_briefly({{&unpinning}}).front();
+  EXPECT_EQ(result.record.at("threads_pinned"), 0);
+  EXPECT_THAT(result.placement_faults, testing::Contains(testing::HasSubstr("did not stay pinned")));
+  EXPECT_THAT(error_text<Failure>([&] { measure_briefly({{&unpinning}}, {.strict = true}); }),
+              testing::HasSubstr("placement is not verified"));
+}
+
+TEST(Ranks, ARoundTakesItsSlowestRankAndPlacementItsWorst) {
+  struct TwoRanks : Ranks {
+    std::vector<std::string> exchange(const std::string& mine) override {
+      auto other = nlohmann::json::parse(mine);
+      other["seconds"] = {5.0, 1.0, 5.0};
+      other["rows"].update(
+          {{"time(s)", 5.0}, {"threads_pinned", 0}, {"peak_memory_bytes", 900}, {"source_node", 1}});
+      other["faults"] = {"a thread did not stay pinned"};
+      return {mine, other.dump()};
+    }
+  } ranks;
+  Result result{.seconds = {2, 3, 2}};
+  result.record.add("threads_pinned", 1);
+  result.record.add("peak_memory_bytes", 100);
+  result.record.add("source_node", 0);
+  merge_ranks(result, {.threads = {{.wanted = 3, .seen = {3}}}}, ranks);
+  EXPECT_THAT(result.seconds, testing::ElementsAre(5, 3, 5));
+  const std::map<std::string, double> expected{{"ranks", 2},
+                                               {"time_min(s)", 2},
+                                               {"time_max(s)", 5},
+                                               {"threads_pinned", 0},
+                                               {"threads_pinned_min", 0},
+                                               {"threads_pinned_max", 1},
+                                               {"peak_memory_bytes", 900},
+                                               {"peak_memory_bytes_min", 100},
+                                               {"peak_memory_bytes_max", 900},
+                                               {"ranks_sharing_cpu", 2}};
+  std::map<std::string, double> rows;
+  for (const auto& row : result.record.measurements) rows[row.name] = row.value;
+  EXPECT_EQ(rows, expected);
+  EXPECT_THAT(result.placement_faults, testing::ElementsAre(testing::StartsWith("on rank 1, a thread"),
+                                                            testing::StartsWith("ranks 0, 1 share CPU 3")));
+}
+
+TEST(Trace, AZoneIsRecordedOnlyWhileASinkIsSetAndEndsWithAnError) {
+  SpanRecorder recorder;
+  EXPECT_EQ(trace::zone(trace::Track::host, "off", [] { return 7; }), 7);
+  trace::active_sink = &recorder;
+  EXPECT_THROW(trace::zone(trace::Track::host, "outer",
+                           [] { trace::zone(trace::Track::host, "inner", [] { throw Failure("x"); }); }),
+               Failure);
+  trace::active_sink = nullptr;
+  const auto spans = recorder.spans()[0];
+  ASSERT_EQ(spans.size(), 2);
+  EXPECT_TRUE(spans[0].start <= spans[1].start && spans[1].start <= spans[1].end &&
+              spans[1].end <= spans[0].end);
+  EXPECT_EQ(nlohmann::json::parse(
+                chrome_trace({{"a \"name\"", recorder.spans()}}))["traceEvents"][0]["args"]["name"],
+            "a \"name\"");
+}
+
+}  // namespace
+}  // namespace readbench

@@ -1,0 +1,16 @@
+# A user's project. It takes readbench from an installation, or with READBENCH_CHECKOUT through FetchContent.
+cmake_minimum_required(VERSION 3.22)
+project(consumer LANGUAGES CXX)
+
+if(READBENCH_CHECKOUT)
+  include(FetchContent)
+  FetchContent_Declare(readbench SOURCE_DIR ${READBENCH_CHECKOUT})
+  FetchContent_MakeAvailable(readbench)
+else()
+  find_package(readbench 0.1 REQUIRED)
+  add_executable(uses_profiler ../../examples/profiler/readback_rate.cpp)
+  target_link_libraries(uses_profiler PRIVATE readbench::profiler readbench::copy)
+endif()
+
+add_executable(uses_copy uses_copy.cpp)
+target_link_libraries(uses_copy PRIVATE readbench::copy)

@@ -1,0 +1,114 @@
+// The steps from measured figures to an answer, on figures that the tests choose.
+#include <set>
+
+#include "analysis/fit.hpp"
+#include "analysis/verdict.hpp"
+#include "benches/catalogue.hpp"
+#include "questions/ceiling_conditions.hpp"
+#include "questions/observed.hpp"
+#include "questions/plot.hpp"
+#include "questions/prediction.hpp"
+#include "support/errors.hpp"
+#include "support/workloads.hpp"
+#include "tensor/workload_name.hpp"
+
+namespace readbench {
+namespace {
+
+TEST(Verdict, NeedsAnIntervalAboveTheThresholdAndTheControl) {
+  const auto cause = [](Estimate speedup, Estimate control) {
+    const std::vector<Fix> fixes{{"tune-copy", "copy", speedup}};
+    return judge_fixes(fixes, control).bottleneck.value_or(Fix{.cause = "none"}).cause;
+  };
+  EXPECT_EQ(cause({1.2, 1.11, 1.3}, {1, 0.98, 1.02}), "copy");
+  EXPECT_EQ(cause({1.2, 1.09, 1.3}, {1, 0.98, 1.02}), "none");
+  EXPECT_EQ(cause({1.2, 1.15, 1.3}, {1.1, 1, 1.16}), "none");
+  EXPECT_FALSE(judge_fixes({}, {1, 1, 1}).bottleneck);
+}
+
+TEST(Verdict, TheRunnerUpHasAnotherCause) {
+  const std::vector<Fix> fixes{{"strip-fused", "padding", {9, 8, 10}},
+                               {"reuse-destination", "destination", {4, 3, 5}},
+                               {"remove-padding", "padding", {30, 29, 31}}};
+  const Verdict verdict = judge_fixes(fixes, {1, 0.9, 1.1});
+  EXPECT_EQ(verdict.bottleneck.value_or(Fix{}).arm, "remove-padding");
+  EXPECT_EQ(verdict.runner_up.value_or(Fix{}).cause, "destination");
+}
+
+std::vector<CostPoint> planted_points(double per_command) {
+  std::mt19937_64 random(1);
+  std::vector<CostPoint> points;
+  for (const double cores : {1, 8, 64, 512, 4096}) {
+    for (const double bytes : {2e7, 2048 * cores}) {
+      auto& point = points.emplace_back(CostPoint{cores, bytes, {}});
+      const double seconds = 5e-7 + per_command * cores + 1e-10 * bytes;
+      for (int round = 0; round < (bytes == 2e7 ? 20 : 31); ++round)
+        point.seconds.push_back(seconds * (0.97 + 6e-5 * static_cast<double>(random() % 1000)));
+    }
+  }
+  return points;
+}
+
+TEST(Fit, RecoversPlantedCosts) {
+  const CostFit fit = fit_costs(planted_points(3e-7));
+  EXPECT_NEAR(fit.per_command_seconds.value, 3e-7, 1e-8);
+  EXPECT_NEAR(fit.per_byte_seconds.value, 1e-10, 2e-12);
+  EXPECT_TRUE(fit.break_even_bytes.low < 3000 && 3000 < fit.break_even_bytes.high);
+  EXPECT_LT(fit.break_even_bytes.high / fit.break_even_bytes.low, 1.1);
+  EXPECT_LT(fit.worst_error, 0.03);
+}
+
+TEST(Fit, NeverGoesNegativeAndRefusesWhatCannotBeSeparated) {
+  EXPECT_EQ(fit_costs(planted_points(-2e-8)).per_command_seconds.value, 0);
+  const std::vector<CostPoint> proportional{{1, 100, {1}}, {2, 200, {2}}};
+  EXPECT_THROW(fit_costs(proportional), UsageError);
+}
+
+TEST(Prediction, InterpolatesAndExtrapolates) {
+  const std::vector<SizePoint> curved{{1, 1}, {4, 16}};
+  EXPECT_DOUBLE_EQ(predict_seconds(curved, 2), 4);
+  const std::vector<SizePoint> straight{{1, 3}, {2, 5}};
+  EXPECT_NEAR(predict_seconds(straight, 4), 9, 1e-9);
+}
+
+TEST(Prediction, IsNeverFittedOnTheSizeThatItPredicts) {
+  for (std::uint64_t seed = 0; seed < 3000; ++seed) {
+    std::mt19937_64 random(seed);
+    const Workload workload = random_workload(random);
+    std::set<std::size_t> sizes{workload.geometry().padded_bytes};
+    for (const auto& neighbour : neighbours_of(workload)) sizes.insert(neighbour.geometry().padded_bytes);
+    ASSERT_EQ(sizes.size(), 3) << workload_name(workload);
+  }
+}
+
+TEST(Observed, NamesTheStagesThatCouldAccountForIt) {
+  const std::vector<StageTime> stages{
+      {"destination", 8e-3}, {"generate", 1e-5}, {"copy", 2e-3}, {"strip", 1e-3}};
+  EXPECT_THAT(explain_observed(9.9e-3, stages).stages, testing::ElementsAre("destination", "copy"));
+  EXPECT_THAT(explain_observed(2.1e-3, stages).stages, testing::ElementsAre("copy"));
+  EXPECT_EQ(explain_observed(5e-3, stages).unexplained_seconds, 0);
+  EXPECT_THAT(explain_observed(5e-3, stages).stages, testing::IsEmpty());
+  EXPECT_NEAR(explain_observed(0.05, stages).unexplained_seconds, 0.05 - 0.01101, 1e-12);
+  EXPECT_THAT(explain_observed(5, stages).text, testing::HasSubstr("account for only 11.0 ms"));
+}
+
+TEST(NumaMatrix, CopiesFromAndToEveryNodeOnEachNodeWithCpus) {
+  const Topology topology{.cpus = {{0, 0, 0, 0}, {7, 7, 0, 2}}, .nodes = {{0}, {2}, {5}}};
+  const auto groups = numa_matrix({&hugepage_copy()}, topology);
+  ASSERT_EQ(groups.size(), 2);
+  ASSERT_EQ(groups[1].size(), 5);
+  EXPECT_THAT(groups[1][0].name(), testing::EndsWith("/cpu:7/source-node:2/dest-node:2/arm:numa-2-2-2"));
+  EXPECT_THAT(groups[1][3].name(), testing::HasSubstr("/cpu:7/source-node:5/dest-node:2/"));
+  EXPECT_THAT(numa_matrix({&hugepage_copy()}, {.cpus = {{}}, .nodes = {{0}}}), testing::IsEmpty());
+}
+
+TEST(Plot, PutsEachMarkAtItsTime) {
+  EXPECT_EQ(plot_times({"1", "64"}, {{'P', {1e-6, 1e-4}}, {'G', {1e-6, 1e-5}}}, 3),
+            "   100 us |             P\n"
+            "          |             G\n"
+            "  1.00 us |     PG\n"
+            "    cores |      1     64\n");
+}
+
+}  // namespace
+}  // namespace readbench

@@ -1,0 +1,145 @@
+#include <functional>
+
+#include "cli/program.hpp"
+#include "host/affinity.hpp"
+#include "readback/pipeline.hpp"
+#include "support/errors.hpp"
+#include "support/rig.hpp"
+#include "support/workloads.hpp"
+#include "tensor/workload_name.hpp"
+
+namespace readbench {
+namespace {
+
+TEST(Readback, RandomWorkloadsThroughEveryStrategyAndModeMatchTheReference) {
+  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+    std::mt19937_64 random(seed);
+    const Workload workload = random_workload(random);
+    SoftDevice device({4096, 4096 * (1 + random() % 40), workload.alignment}, Pages::small, test_node());
+    for (const auto strategy :
+         {Strategy::padded, Strategy::strip_after, Strategy::strip_fused, Strategy::device_packed}) {
+      for (const auto mode : device.info().modes) {
+        SCOPED_TRACE(workload_name(workload) + " " + strategy_names(strategy) + " " + mode_names(mode));
+        Rig rig(device, workload, strategy, mode, static_cast<Dest>(random() % 3));
+        ASSERT_EQ(rig.run(), rig.output.bytes().size());
+        const auto image = rig.tensor.image();
+        std::vector<std::byte> expected(image.begin(), image.end());
+        if (strategy != Strategy::padded)
+          expected = ReferenceStrip(rig.tensor.geometry().layout, image).plain;
+        if (workload.scattered) rig.pattern.fill(expected);
+        ASSERT_EQ(rig.output.bytes().size(), expected.size());
+        ASSERT_EQ(std::memcmp(rig.output.bytes().data(), expected.data(), expected.size()), 0);
+        ASSERT_EQ(rig.steps.moved_bytes,
+                  strategy == Strategy::device_packed ? workload.useful_bytes() : image.size());
+      }
+    }
+  }
+}
+
+TEST(Readback, BlockFormatsAreMovedAndNeverDecoded) {
+  const Workload workload = parse_workload("70x70-bfloat4_b-tile-a32-height-2x1");
+  SoftDevice device(RingSizes::for_workload(workload), Pages::small, test_node());
+  EXPECT_EQ(Rig(device, workload, Strategy::padded, Mode::per_core).run(), 9 * 576);
+  EXPECT_THAT(error_text<Unavailable>(
+                  [&] { steps_for(workload, Strategy::strip_fused, Mode::per_core, device.info()); }),
+              testing::HasSubstr("would have to decode bfloat4_b"));
+}
+
+// Four records of a page each, which `tamper` may change before the reader sees them.
+class FaultyDevice : public SoftDevice {
+ public:
+  using Tamper = std::function<void(std::byte* records)>;
+  explicit FaultyDevice(Tamper tamper)
+      : SoftDevice({4096, 4 * 4096}, Pages::small, test_node()), tamper_(std::move(tamper)) {}
+  void advance() override {
+    SoftDevice::advance();
+    tamper_(region().bytes().data() + 4096);
+  }
+
+ private:
+  Tamper tamper_;
+};
+
+// What the program would print and return.
+std::string outcome_of(const FaultyDevice::Tamper& tamper, KernelFunction copy = std::memcpy) {
+  FaultyDevice device(tamper);
+  int code = 0;
+  testing::internal::CaptureStderr();
+  try {
+    Rig(device, scattered_blocks(4, 1000), Strategy::strip_after, Mode::per_core, Dest::reused, copy).run();
+  } catch (...) {
+    code = report_current_error();
+  }
+  return "exit " + std::to_string(code) + ": " + testing::internal::GetCapturedStderr();
+}
+
+TEST(Readback, ADeviceOrKernelThatMisbehavesEndsInExit3WithTheOffset) {
+  using testing::ContainsRegex;
+  const auto nothing = [](std::byte*) {};
+  EXPECT_EQ(outcome_of(nothing), "exit 0: ");
+  EXPECT_THAT(outcome_of([](std::byte* r) { std::memcpy(r + 4096, r + 8192, 4096); }),
+              ContainsRegex("exit 3.*offset 1000 .*dropped"));
+  EXPECT_THAT(outcome_of([](std::byte* r) { std::memcpy(r + 8192, r + 4096, 4096); }),
+              ContainsRegex("exit 3.*offset 2000 .*repeated"));
+  EXPECT_THAT(outcome_of([](std::byte* r) { r[8192 + 16 + 77] ^= std::byte{4}; }),
+              ContainsRegex("exit 3.*offset 2077:"));
+  EXPECT_THAT(outcome_of([](std::byte* r) { r[4096] = {}; }), ContainsRegex("exit 3.*offset 1000 .*damaged"));
+  EXPECT_THAT(outcome_of([](std::byte* r) { r[4096 + 8] = {}; }),
+              ContainsRegex("exit 3.*offset 1000 holds 768 B"));
+  EXPECT_THAT(outcome_of(nothing, [](void* to, const void* from,
+                                     std::size_t n) { return std::memcpy(to, from, n - 1); }),
+              ContainsRegex("exit 3.*offset 999:"));
+  EXPECT_THAT(outcome_of(nothing, [](void* to, const void* from,
+                                     std::size_t n) { return std::memcpy(to, from, n + 1); }),
+              ContainsRegex("exit 3.*past the destination's end.*offset 4000:"));
+}
+
+TEST(Readback, LastRunsBytesDoNotPassForThisOnes) {
+  static bool lazy = false;
+  const auto copy = [](void* to, const void* from, std::size_t bytes) {
+    return lazy ? to : std::memcpy(to, from, bytes);
+  };
+  SoftDevice device({4096, 4096}, Pages::small, test_node());
+  Rig rig(device, plain_bytes(500), Strategy::padded, Mode::per_core, Dest::reused, copy);
+  lazy = false;
+  EXPECT_EQ(rig.run(), 500);
+  lazy = true;
+  EXPECT_THAT(error_text<Failure>([&] { rig.run(); }), testing::HasSubstr("offset 0:"));
+}
+
+TEST(Pipeline, DeliversEveryByteOnTwoCpusAndOnOne) {
+  const auto cpus = allowed_cpus();
+  const ScopedAffinity pin({cpus.front()});
+  for (const int other : {cpus.back(), cpus.front()}) {
+    Team team({cpus.front(), other});
+    SoftDevice device({4096, 3 * 4096}, Pages::small, test_node());
+    for (const auto mode : device.info().modes) {
+      Rig rig(device, scattered_blocks(50, 5001), Strategy::padded, mode);
+      rig.readback.prepare(Pattern{}.next());
+      const auto times = run_pipeline(team, device, rig.readback.open_buffers(), rig.readback,
+                                      [&] { return rig.readback.received_bytes(); });
+      EXPECT_EQ(rig.readback.verify(), 50 * 5001);
+      EXPECT_GE(times.span, std::max(times.generate + times.device_wait, times.reader_wait));
+    }
+    device.collect();
+    run_launches(team, device, 20);
+    EXPECT_EQ(device.collect().commands, 20);
+  }
+}
+
+TEST(Pipeline, AFailureOnEitherSideEndsBoth) {
+  Team team({allowed_cpus().front(), allowed_cpus().back()});
+  const std::vector<std::byte> memory(100000);
+  for (const std::size_t offset : {0, 1}) {
+    SoftDevice device({4096, 4096}, Pages::small, test_node());
+    device.load(memory);
+    const Extent extent{offset, 0, memory.size()};
+    EmptySink sink;
+    EXPECT_THAT(
+        error_text<Failure>([&] { run_pipeline(team, device, {{&extent, 1}}, sink, [] { return 0; }); }),
+        testing::HasSubstr(offset == 0 ? "an empty command delivered" : "past the device"));
+  }
+}
+
+}  // namespace
+}  // namespace readbench

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstring>
+
+#include "dispatch/soft_device.hpp"
+#include "host/plan.hpp"
+#include "readback/readback.hpp"
+
+namespace readbench {
+
+inline int test_node() {
+  static const int node = make_plan(local_topology(), {}).node;
+  return node;
+}
+
+// A readback with its own tensor and buffers.
+struct Rig {
+  Rig(Device& device, const Workload& workload, Strategy strategy, Mode mode, Dest dest = Dest::reused,
+      KernelFunction copy = std::memcpy)
+      : tensor(workload),
+        steps(steps_for(workload, strategy, mode, device.info())),
+        output({steps.output_bytes, dest, test_node()}),
+        staging({steps.moved_bytes, dest, test_node()}),
+        readback(device, tensor, steps, copy, output, steps.staged ? &staging : nullptr) {}
+
+  std::size_t run() {
+    pattern = pattern.next();
+    readback.prepare(pattern);
+    Clock clock;
+    Stopwatch watch(clock);
+    readback.run(watch);
+    return readback.verify();
+  }
+
+  Tensor tensor;
+  ReadSteps steps;
+  Destination output;
+  Destination staging;
+  Readback readback;
+  Pattern pattern;
+};
+
+}  // namespace readbench
