@@ -40,7 +40,7 @@ def test_the_files_are_in_upstreams_schema(readbench):
 
 
 def test_every_benchmark_reports_placement_and_verified_bytes(readbench):
-    readbench("run", "-kernel:auto", "--bytes", "70000", "--shape", "70x70", "--cores", "4", *QUICK)
+    readbench("run", "--benchmark_filter=-kernel:auto", "--bytes", "70000", "--shape", "70x70", "--cores", "4", *QUICK)
     cases = readbench.cases()
     assert {"/".join(name.split("/")[:2]) for name in cases} == {
         "hugepage/copy", "hugepage/read", "hugepage/write", "dispatch/generate", "dispatch/readback", "dispatch/pipeline",

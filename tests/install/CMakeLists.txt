@@ -8,7 +8,7 @@ if(READBENCH_CHECKOUT)
   FetchContent_MakeAvailable(readbench)
 else()
   find_package(readbench 0.1 REQUIRED)
-  add_executable(uses_profiler ../../examples/profiler/readback_rate.cpp)
+  add_executable(uses_profiler ../../examples/profiler/readback.cpp)
   target_link_libraries(uses_profiler PRIVATE readbench::profiler readbench::copy)
 endif()
 
