@@ -10,9 +10,14 @@
 
 namespace readbench {
 
+bool could_be_formula(std::string_view text) {
+  const auto first = text.find_first_not_of(" '\n");
+  return first != std::string_view::npos && text.find_first_of("=+-@\t\r") == first;
+}
+
 std::string csv_text(std::string_view text) {
   std::string cell;
-  if (text.find_first_of("=+-@\t\r") == 0) cell += '\'';
+  if (could_be_formula(text)) cell += '\'';
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return text.find_first_of(",\"\r\n") == std::string_view::npos ? cell : '"' + cell + '"';
 }

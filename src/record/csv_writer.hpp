@@ -17,6 +17,10 @@ inline constexpr std::string_view measurement_csv_header =
     "step_start_ts,step_end_ts,iteration,step_name,measurement_name,value,step_warm_up_num_iterations,"
     "target,device_power,device_temperature\r\n";
 
+// Looks past blanks, which an import may trim, and past apostrophes, so that a reader can always take one
+// off.
+bool could_be_formula(std::string_view text);
+
 // A cell of text. One that a spreadsheet would run as a formula gets an apostrophe in front.
 std::string csv_text(std::string_view text);
 

@@ -30,4 +30,10 @@ double Record::at(std::string_view name) const {
   throw Failure(step + " has no figure for " + std::string(name));
 }
 
+void gather_targeted(const Record& record, TargetedValues& values) {
+  for (const auto& [name, value, target] : record.measurements) {
+    if (target) values[{record.step, name, *target}].push_back(value);
+  }
+}
+
 }  // namespace readbench

@@ -3,9 +3,11 @@
 
 #include <chrono>
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 namespace readbench {
@@ -51,6 +53,10 @@ struct Record {
   // Throws Failure for a figure that is missing.
   [[nodiscard]] double at(std::string_view name) const;
 };
+
+// The values that carry a target, by step, measurement and target. The names point into the Records.
+using TargetedValues = std::map<std::tuple<std::string_view, std::string_view, double>, std::vector<double>>;
+void gather_targeted(const Record& record, TargetedValues& values);
 
 // The one row of the run file.
 struct RunInfo {

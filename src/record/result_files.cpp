@@ -58,6 +58,8 @@ bool ResultFiles::claim(const std::filesystem::path& folder, const std::string& 
 
 void ResultFiles::add(const Record& record) { measurement_text_ += measurement_csv_rows(record); }
 
+void ResultFiles::clear() { measurement_text_ = measurement_csv_header; }
+
 void ResultFiles::save(const RunInfo& run) {
   replace_file(measurement_path_, measurement_text_);
   saved_ = true;

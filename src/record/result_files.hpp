@@ -24,6 +24,9 @@ class ResultFiles {
 
   void add(const Record& record);
 
+  // Forgets what was added. The files keep it until the next save.
+  void clear();
+
   // Replaces both files with everything added so far. Throws Failure, and leaves the last saved rows.
   void save(const RunInfo& run);
 
