@@ -1,4 +1,5 @@
 readbench_library(cli_results
-  SOURCES commands.cpp
+  SOURCES check_command.cpp commands.cpp compare_command.cpp compare_output.cpp export_command.cpp listing.cpp
+          rounds.cpp shell_command.cpp
   PUBLIC readbench_cli_frame readbench_analysis
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+  PRIVATE fmt::fmt)

@@ -2,6 +2,13 @@
 
 namespace readbench {
 
-std::vector<Command> result_commands() { return {}; }
+Flag run_positional(std::string name) {
+  return {.name = std::move(name),
+          .value = "RUN",
+          .help = "Either file of a CSV pair, a folder (its newest run), or a Google Benchmark JSON file",
+          .required = true};
+}
+
+std::vector<Command> result_commands() { return {compare_command(), check_command(), export_command()}; }
 
 }  // namespace readbench

@@ -1,0 +1,36 @@
+// A user's file as UTF-8 text, and errors that point into it.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace readbench {
+
+inline constexpr std::size_t max_input_bytes = std::size_t{256} << 20;
+
+struct Input {
+  std::string name;
+  std::string text;                // valid UTF-8, with no byte order mark and no NUL
+  std::vector<std::string> notes;  // what had to be assumed
+
+  // Throws UsageError as "name:line: cause". Line 0 stands for the whole file.
+  [[noreturn]] void refuse(std::size_t line, std::string_view cause,
+                           std::vector<std::string> hints = {}) const;
+};
+
+// Takes UTF-8, UTF-16 with a byte order mark, and Windows-1252. Throws UsageError for empty or binary data.
+Input decode_input(std::string name, std::string bytes);
+
+// The same for a file or a pipe. Also throws UsageError if it is unreadable or over the limit.
+Input read_input(const std::filesystem::path& path);
+
+// `text` with its control characters spelled out, so that it cannot steer a terminal or break a line.
+std::string printable(std::string_view text);
+
+// The start of `text` in quotes, for a message.
+std::string excerpt(std::string_view text);
+
+}  // namespace readbench

@@ -1,0 +1,153 @@
+#include "cli/results/listing.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+
+#include "analysis/input.hpp"
+#include "analysis/json_text.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "cli/output.hpp"
+#include "record/record.hpp"
+
+namespace readbench {
+namespace {
+
+// Nobody reads more, and GitHub drops a job summary of over 1 MiB.
+constexpr std::size_t most_listed = 1000;
+
+std::string markdown_text(std::string_view raw) {
+  const auto text = printable(raw);
+  const auto is_word = [&](std::size_t at) {
+    return at < text.size() && std::isalnum(static_cast<unsigned char>(text[at])) != 0;
+  };
+  std::string escaped;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    const bool markup = std::string_view("\\`*[]|~$#").find(c) != std::string_view::npos;
+    const bool emphasis = c == '_' && (at == 0 || !is_word(at - 1) || !is_word(at + 1));
+    const bool link = (c == ':' && text[at + 1] == '/') || (c == '.' && escaped.ends_with("www"));
+    const bool list = at == 0 && (c == '-' || c == '+');
+    if (markup || emphasis || link || list) escaped += '\\';
+    switch (c) {
+      case '<': escaped += "&lt;"; break;
+      case '>': escaped += "&gt;"; break;
+      case '&': escaped += "&amp;"; break;
+      case '@': escaped += "@&#8288;"; break;  // no escape stops a mention, and an invisible joiner does
+      default: escaped += c;
+    }
+  }
+  return escaped;
+}
+
+std::string markdown_table(const std::vector<TableRow>& rows, std::string_view alignment) {
+  std::string text;
+  for (const auto& row : rows) {
+    for (const auto& cell : row) text += "| " + cell + " ";
+    text += "|\n";
+    if (&row != rows.data()) continue;
+    for (const char side : alignment) text += side == 'r' ? "|---:" : "|---";
+    text += "|\n";
+  }
+  return text;
+}
+
+std::string tally(const Listing& listing) {
+  std::vector<std::string> parts;
+  for (std::size_t verdict = 0; verdict < listing.verdict_names.size(); ++verdict) {
+    const auto count = std::ranges::count(listing.verdicts, verdict);
+    if (count > 0 || verdict == 0)
+      parts.push_back(fmt::format("{} {}", format_count(count), listing.verdict_names[verdict]));
+  }
+  return join(parts, ", ");
+}
+
+std::string and_more(std::size_t count) {
+  return fmt::format("... and {}; --json lists them all.", counted(count - most_listed, "more row"));
+}
+
+std::string as_text(const Listing& listing, bool markdown) {
+  const auto escape = markdown ? markdown_text : printable;
+  std::vector<std::size_t> order(listing.verdicts.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t row) { return std::pair(listing.verdicts[row], row); });
+  std::vector<TableRow> rows{listing.header};
+  for (const auto row : std::span(order).first(std::min(order.size(), most_listed))) {
+    for (auto& cell : rows.emplace_back(listing.cells(row))) cell = escape(cell);
+  }
+  // A column that no row fills is left out.
+  auto alignment = listing.alignment;
+  for (auto column = alignment.size(); column-- > 0;) {
+    if (std::any_of(rows.begin() + 1, rows.end(), [&](const auto& row) { return !row[column].empty(); }))
+      continue;
+    for (auto& row : rows) row.erase(row.begin() + static_cast<std::ptrdiff_t>(column));
+    alignment.erase(column, 1);
+  }
+
+  auto text = markdown ? "**" + tally(listing) + "**\n\n" + markdown_table(rows, alignment)
+                       : format_table(rows, alignment);
+  if (order.size() > most_listed) text += "\n" + and_more(order.size()) + "\n";
+  if (!listing.unusable.empty())
+    text += markdown ? "\nRows without a usable number:\n\n" : "\nRows without a usable number:\n";
+  for (const auto& line : std::span(listing.unusable).first(std::min(listing.unusable.size(), most_listed))) {
+    text += (markdown ? "- " : "  ") + escape(line) + "\n";
+  }
+  if (listing.unusable.size() > most_listed) text += and_more(listing.unusable.size()) + "\n";
+  for (const auto& note : listing.notes) text += "\n" + (markdown ? escape(note) : wrap(escape(note))) + "\n";
+  return markdown ? text : text + "\n" + tally(listing) + "\n";
+}
+
+// In pieces, so that a million rows are never in memory as one text.
+void print_json_list(std::string_view key, std::size_t size,
+                     const std::function<std::string(std::size_t)>& item) {
+  auto text = fmt::format(",\n \"{}\": [", key);
+  for (std::size_t i = 0; i < size; ++i) {
+    text.append(i == 0 ? "\n  " : ",\n  ").append(item(i));
+    if (text.size() < mib) continue;
+    print_result(text);
+    text.clear();
+  }
+  print_result(text + "]");
+}
+
+void print_json(const Listing& listing) {
+  std::vector<std::string> counts;
+  counts.reserve(listing.verdict_names.size());
+  for (std::size_t verdict = 0; verdict < listing.verdict_names.size(); ++verdict) {
+    counts.push_back(fmt::format("\"{}\": {}", listing.verdict_names[verdict],
+                                 std::ranges::count(listing.verdicts, verdict)));
+  }
+  print_result(fmt::format(R"({{"format": {}, {} "counts": {{{}}})", result_format, listing.json_members,
+                           join(counts, ", ")));
+  print_json_list("rows", listing.verdicts.size(), listing.json);
+  print_json_list("unusable", listing.unusable.size(),
+                  [&](std::size_t i) { return json_string(listing.unusable[i]); });
+  print_json_list("notes", listing.notes.size(),
+                  [&](std::size_t i) { return json_string(listing.notes[i]); });
+  print_result("}\n");
+}
+
+}  // namespace
+
+Flags form_flags() {
+  return {{"--json", "", "Print one JSON object"}, {"--markdown", "", "Print a Markdown table"}};
+}
+
+Form form_of(const Arguments& arguments) {
+  if (arguments.has("--json") && arguments.has("--markdown")) {
+    throw UsageError("--json and --markdown both want stdout", {"give one of them"});
+  }
+  return arguments.has("--json") ? Form::json : arguments.has("--markdown") ? Form::markdown : Form::table;
+}
+
+void print_listing(const Listing& listing, Form form) {
+  if (form == Form::json) return print_json(listing);
+  print_result(as_text(listing, form == Form::markdown));
+}
+
+std::string json_number(std::optional<double> value) { return value ? fmt::format("{}", *value) : "null"; }
+
+}  // namespace readbench

@@ -1,0 +1,46 @@
+// The answer of `compare` or `check`, for a terminal, a Markdown page or a script. Users' text stays text in
+// each.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/table.hpp"
+#include "cli/command.hpp"
+
+namespace readbench {
+
+enum class Form { table, markdown, json };
+
+Flags form_flags();
+
+// Throws UsageError if both --json and --markdown are given.
+Form form_of(const Arguments& arguments);
+
+struct Listing {
+  TableRow header;
+  std::string alignment;  // as for format_table
+
+  // Verdicts go by their position in `verdict_names`, which has the worst first.
+  std::span<const std::string_view> verdict_names;
+  std::vector<std::size_t> verdicts;  // one for each row
+  std::function<TableRow(std::size_t row)> cells;
+  std::function<std::string(std::size_t row)> json;
+
+  std::string json_members;  // those of this command alone, each with a comma after it
+  std::vector<std::string> unusable;
+  std::vector<std::string> notes;
+};
+
+// JSON has every row in its order. The others have the worst first, and stop after a thousand.
+void print_listing(const Listing& listing, Form form);
+
+// A JSON number, or null.
+std::string json_number(std::optional<double> value);
+
+}  // namespace readbench
