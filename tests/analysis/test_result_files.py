@@ -1,0 +1,136 @@
+"""Result files as people have them: kept from the first release, saved by a spreadsheet, or broken."""
+
+import csv
+import gzip
+import io
+import random
+import re
+import shutil
+
+import pytest
+from result_samples import KEPT, MEASUREMENT_COLUMNS, write_pair
+
+FILES = ["run_format1.csv", "measurement_format1.csv", "targets.csv"]
+KEPT_TIMES = {
+    "hugepage/copy/bytes:675840/pages:auto/kernel:auto/cache:cold/dest:reused/threads:1": 3.390075e-05,
+    "dispatch/generate/cores:64/mode:per-core": 1.15025e-05,
+    "dispatch/generate/cores:64/mode:gather": 3.02248e-07,
+}
+
+
+def as_text(rows, **dialect):
+    text = io.StringIO(newline="")
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def with_decimal_commas(rows):
+    return [[cell.replace(".", ",") if re.fullmatch(r"[-+.e\d]+", cell) else cell for cell in row]
+            for row in rows]
+
+
+SAVED_AS = {
+    "bom": lambda rows: as_text(rows).encode("utf-8-sig"),
+    "lf": lambda rows: as_text(rows, lineterminator="\n"),
+    "cr": lambda rows: as_text(rows, lineterminator="\r"),
+    "no final line end": lambda rows: as_text(rows).rstrip(),
+    "german": lambda rows: as_text([["Größe"], *with_decimal_commas(rows)], delimiter=";").encode("cp1252"),
+    "quoted decimal commas": lambda rows: as_text(with_decimal_commas(rows)),
+    "unicode text": lambda rows: as_text(rows, delimiter="\t").encode("utf-16"),
+    "all quoted": lambda rows: as_text(rows, quoting=csv.QUOTE_ALL),
+    "columns reversed and added": lambda rows: as_text([["note", *row[::-1], ""] for row in rows]),
+    "header in words": lambda rows: as_text([[f" {name.replace('_', ' ').title()} " for name in rows[0]],
+                                             *rows[1:]]),
+    "empty rows": lambda rows: as_text([part for row in rows for part in (row, [], [""] * len(row), [" "])]),
+    "title": lambda rows: 'sep=,\r\n"Results, 27 in\r\n\r\n' + as_text(rows),
+    "sorted": lambda rows: as_text([rows[0], *sorted(rows[1:], key=lambda row: row[4])]),
+    "dates": lambda rows: re.sub(r"(\d{4})-(\d\d)-(\d\d)T(\d\d:\d\d):\d\d\+0000", r"\2/\3/\1 \4",
+                                 as_text(rows)),
+}
+
+
+def answers(readbench, folder):
+    compared = readbench.json("compare", KEPT / "run_format1.csv", folder / "measurement_format1.csv")
+    checked = readbench.json("check", folder, "--targets", folder / "targets.csv")
+    return [sorted(answer["rows"], key=str) + answer["unusable"] for answer in (compared, checked)]
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_spreadsheet_changes_no_answer(readbench, tmp_path, form):
+    for name in FILES:
+        with open(KEPT / name, newline="", encoding="utf-8") as file:
+            saved = SAVED_AS[form](list(csv.reader(file)))
+        (tmp_path / name).write_bytes(saved if isinstance(saved, bytes) else saved.encode())
+    assert answers(readbench, tmp_path) == answers(readbench, KEPT)
+
+
+def test_format_1_opens_in_every_release(readbench):
+    """The pair came from release 0.1.0. Never write it again: add another for a new format."""
+    rows = readbench.json("compare", KEPT, KEPT)["rows"]
+    assert {row["case"]: row["old"] for row in rows} == pytest.approx(KEPT_TIMES)
+    assert {(row["verdict"], row["basis"]) for row in rows} == {("same", "margin")}
+    readbench("export", KEPT, "--out", ".")
+
+
+def test_rows_without_a_number_are_listed(readbench, tmp_path):
+    write_pair(tmp_path / "a", {"two\nlines": 1, "b": "True", "c": "", "": 4})
+    listed = ["a/measurement_a.csv:4: b, time(s): value 'True' is not a finite number",
+              "a/measurement_a.csv:5: c, time(s): value '' is not a finite number",
+              "a/measurement_a.csv:6: step_name '' is empty"]
+    assert readbench.json("compare", "a", "a")["unusable"] == 2 * listed
+    assert all(line in readbench("compare", "a", "a").stdout for line in listed)
+    (line,) = set(readbench.json("compare", *[KEPT / "benchmark.json"] * 2)["unusable"])
+    assert "benchmark.json:10: BM_Strip_BigO" in line
+
+
+HEADER = ",".join(MEASUREMENT_COLUMNS).encode() + b"\r\n"
+ROW = b",,0,a,time(s),1,,,,\r\n"
+
+
+@pytest.mark.parametrize("content, cause", [
+    (b"", "file: the file is empty"),
+    (b"\xef\xbb\xbf\r\n", "file: the file is empty"),
+    (random.Random(1).randbytes(5000), "binary"),
+    (b"PK\x03\x04rest", "save the sheet as CSV"),
+    (gzip.compress(HEADER + ROW), "gunzip"),
+    (b"some words\n", "file:1: the header has no column named"),
+    (HEADER, "no measurements"),
+    (HEADER + ROW + b",,1,a,time(s),0.0", "file:3: the file is cut short"),
+    (HEADER + ROW + b',,1,"a', "file:3: a quote is never closed"),
+    (HEADER + b",,0,a,time(s),1,5,,,,\r\n", "file:2: the row has 11 cells"),
+    (HEADER + ROW + ROW, "file:3: this iteration, step and measurement are on line 2 too"),
+    (HEADER + ROW.replace(b",1,", b",n/a,"), "file:2: no row has a usable number"),
+    (HEADER.replace(b"target", b"Value") + ROW, "file:1: two columns are named value"),
+    (b'{"benchmarks": [\n{"name": "a", "real_ti', "file:2: the JSON is cut short"),
+    (b'{"benchmarks": [\n{"name": "a"},\n]}', "file:3: the JSON is not valid"),
+    (b'{"benchmarks": [\n{"name": "a", "real_time": 1, "time_unit": "h"}]}', "file:2: unknown time_unit 'h'"),
+    (b'{"benchmarks": [{"name": "a", "real_time": 1, "run_type": "sum"}]}', "file:1: unknown run_type"),
+    (b'{"benchmarks": []}', "no measurements"),
+    (b'{"measurements": []}', "not Google Benchmark's"),
+    (b'{"a":' + b"[" * 64 + b"]" * 64 + b"}", "limit of 64")], ids=lambda value: str(value)[:30])
+def test_a_broken_file_is_refused_with_its_cause(readbench, tmp_path, content, cause):
+    (tmp_path / "file").write_bytes(content)
+    done = readbench("compare", "file", "file", code=2)
+    assert cause in done.stderr and not done.stdout
+
+
+def test_broken_pairs_and_paths(readbench, tmp_path):
+    def refusal(path):
+        return readbench("compare", path, path, code=2).stderr
+
+    assert "absent: cannot read it: No such file" in refusal("absent")
+    assert "holds no run" in refusal(".")
+    with open(tmp_path / "huge", "wb") as file:
+        file.truncate((256 << 20) + 1)
+    assert "limit of 256 MiB" in refusal("huge")
+    assert "newer readbench" in refusal(write_pair(tmp_path / "later", {"a": 1}, format=2))
+    shutil.copy(KEPT / "run_format1.csv", tmp_path)
+    assert "measurement file is not beside it" in refusal("run_format1.csv")
+    run = write_pair(tmp_path / "cut", {"a": 1}) / "run_a.csv"
+    run.write_text(run.read_text().replace("}", ""))
+    assert "run_a.csv:2: the JSON is cut short" in refusal("cut")
+
+
+def test_rows_lost_between_lines_are_noticed(readbench, tmp_path):
+    write_pair(tmp_path / "a", {"a": 1}, cases={"a": {}, "b": {}})
+    assert "no rows for 1 case" in readbench.json("compare", "a", "a")["notes"][0]
