@@ -14,6 +14,10 @@ function(readbench_configure target)
     # GCC 12 reports these falsely inside std::string, std::optional and its own intrinsics.
     list(APPEND flags -Wno-restrict -Wno-maybe-uninitialized)
   endif()
+  if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+    # Clang 19 reports that libstdc++ 12's stable_sort uses a function that libstdc++ itself deprecates.
+    list(APPEND flags -Wno-deprecated-declarations)
+  endif()
   if(READBENCH_WERROR)
     list(APPEND flags -Werror)
   endif()

@@ -82,11 +82,8 @@ Exit ask(const Arguments& arguments, const std::string& command, Answerer answer
             {"device", answer["device"]}, {"summary", answer["summary"]}, {"verdict", answer["verdict"]}};
       log.set("devices", answers);
     }
-    log.save(true);
-    print_result(arguments.has("--json")
-                     ? to_text(json, 2) + "\n"
-                     : text + "Results: " + json["files"]["measurement"].get<std::string>() + "\n");
-    session.finish();
+    text += "Results: " + json["files"]["measurement"].get<std::string>() + "\n";
+    session.finish([&] { print_result(arguments.has("--json") ? to_text(json, 2) + "\n" : text); });
     return Exit::done;
   });
 }
@@ -111,7 +108,7 @@ std::vector<Command> question_commands() {
                        {{"--bytes", "SIZE", "The size to copy, in place of the workload's"},
                         {"--threads", "LIST", "The thread counts to try (by default, up to the node's CPUs)"},
                         {"--cache", "STATE", "The source's state for the kernels", cache_names.all()},
-{"--no-conditions", "", "Compare only the kernels"}}),
+                        {"--no-conditions", "", "Compare only the kernels"}}),
       question_command(
           "sweep", "What does one command per core cost, and where does batching pay?", sweep,
           {{"--shard-bytes", "SIZE", "The shard of the series that keeps it fixed (2048 by default)"}},

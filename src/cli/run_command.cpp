@@ -133,14 +133,15 @@ Exit run_selected(Session& session, const Arguments& arguments, const std::strin
   library.run(names, [&](std::size_t position) { return runner.lead(selection.chosen[position]); });
 
   const Exit code = runner.conclude();
-  session.finish();
-  log_note(fmt::format("measured on {}; the rows are in {}", host_facts().cpu_model,
-                       log.paths()["measurement"].get<std::string>()));
-  if (!selection.unsupported.empty()) {
-    log_note(fmt::format("left out {} that the device lacks; the run file says why",
-                         counted(selection.unsupported.size(), "case")));
-  }
-  print_result("");  // the library does not look at its own writes
+  session.finish([&] {
+    log_note(fmt::format("measured on {}; the rows are in {}", host_facts().cpu_model,
+                         log.paths()["measurement"].get<std::string>()));
+    if (!selection.unsupported.empty()) {
+      log_note(fmt::format("left out {} that the device lacks; the run file says why",
+                           counted(selection.unsupported.size(), "case")));
+    }
+    print_result("");  // the library does not look at its own writes
+  });
   return code;
 }
 

@@ -78,9 +78,10 @@ RunLog& Session::log() {
   return *log_;
 }
 
-void Session::finish() {
+void Session::finish(const std::function<void()>& show) {
   log().save(true);
   finished_ = true;
+  show();
   if (trace_) log_note(trace_->save());
 }
 

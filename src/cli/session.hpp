@@ -21,8 +21,9 @@ class Session {
   // Claims the result files and the trace's, on first use. Call it before measuring.
   RunLog& log();
 
-  // Saves the results as complete, and then the trace.
-  void finish();
+  // Saves the results as complete, calls `show`, and then saves the trace. An error in those two spoils no
+  // result.
+  void finish(const std::function<void()>& show);
 
   // After an error: keeps whatever rows there are, and says where.
   void salvage(const std::string& reason);

@@ -112,7 +112,7 @@ std::string changes_text(const Arm& arm, const Case& baseline) {
     changes.push_back(arm.name() == "all" ? "auto" : arm.fact("kernel"));
   compare(axis::dest);
   compare(axis::host_memory);
-  return changes.empty() ? "nothing" : join(changes, ", ");
+  return changes.empty() ? "nothing" : join(changes, " ");
 }
 
 }  // namespace readbench

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs every formatter, linter and type checker, on the build that scripts/test.sh made.
+set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+cd "$root"
+
+install_packages clang-format-19:clang-format-19 clang-tidy-19:clang-tidy-19 shellcheck:shellcheck flake8:flake8 \
+  mypy:mypy python3:python3
+
+files() { git ls-files -z --cached --others --exclude-standard "$@"; }
+
+files '*.cpp' '*.hpp' '*.cu' | xargs -0 clang-format-19 --dry-run --Werror
+files '*.sh' '*.bash' .ci/run | xargs -0 shellcheck --external-sources
+files '*.py' | xargs -0 flake8
+files 'scripts/*.py' | xargs -0 mypy --strict --cache-dir build/mypy
+python3 -B scripts/tidy.py build
+echo "lint: clean"
