@@ -1,0 +1,71 @@
+#include "dispatch/backends/gpu/cupti_records.hpp"
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+
+#include "base/text.hpp"
+
+namespace readbench::gpu {
+namespace {
+
+// Each version of a record keeps the last one's fields in place, so these also read later ones.
+using KernelRecord = CUpti_ActivityKernel9;
+#if CUDA_VERSION >= 12080
+using CopyRecord = CUpti_ActivityMemcpy6;
+std::size_t copies_in(const CopyRecord& record) { return record.copyCount > 0 ? record.copyCount : 1; }
+#else
+using CopyRecord = CUpti_ActivityMemcpy5;
+std::size_t copies_in(const CopyRecord& /*record*/) { return 1; }
+#endif
+
+bool is_ours(const char* name) {
+  return name != nullptr && std::ranges::count(device_kernel_names, std::string_view(name)) > 0;
+}
+
+std::string work_text(const Work& work) {
+  return counted(work.kernels, "kernel") + " and " + counted(work.copies, "read") + " of " +
+         counted(work.copied_bytes, "byte");
+}
+
+[[noreturn]] void refuse_records(const std::string& cause) {
+  throw Failure("the activity timer has no time: " + cause, {"run again, or with --timing event"});
+}
+
+}  // namespace
+
+void CuptiRecords::read(std::span<std::uint8_t> buffer, decltype(&cuptiActivityGetNextRecord) next_record) {
+  if (buffer.empty()) return;
+  CUpti_Activity* record = nullptr;
+  CUptiResult status = CUPTI_SUCCESS;
+  while ((status = next_record(buffer.data(), buffer.size(), &record)) == CUPTI_SUCCESS) {
+    if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+      const auto& copy = *reinterpret_cast<const CopyRecord*>(record);
+      if (copy.copyKind == CUPTI_ACTIVITY_MEMCPY_KIND_HTOD) continue;
+      seen_.copies += copies_in(copy);
+      seen_.copied_bytes += copy.bytes;
+      intervals_.push_back({copy.start, copy.end});
+    } else if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+      const auto& kernel = *reinterpret_cast<const KernelRecord*>(record);
+      if (!is_ours(kernel.name)) continue;
+      ++seen_.kernels;
+      intervals_.push_back({kernel.start, kernel.end});
+    }
+  }
+  cut_short_ = cut_short_ || status != CUPTI_ERROR_MAX_LIMIT_REACHED;
+}
+
+double CuptiRecords::seconds(const Work& work, std::size_t dropped) const {
+  if (dropped > 0) refuse_records("CUPTI dropped " + counted(dropped, "record"));
+  if (!std::ranges::all_of(intervals_, &Interval::valid)) refuse_records("a CUPTI record lacks its times");
+  // The driver may split or merge copies, which keeps their bytes. What a record of a batch counts as its
+  // bytes is not documented, but its copies are. A lost or a foreign record changes both.
+  const bool copies_match = seen_.copied_bytes == work.copied_bytes || seen_.copies == work.copies;
+  if (seen_.kernels != work.kernels || !copies_match) {
+    refuse_records("CUPTI recorded " + work_text(seen_) + ", for " + work_text(work) +
+                   (cut_short_ ? ", and a buffer held an incomplete record" : ""));
+  }
+  return busy_seconds(intervals_);
+}
+
+}  // namespace readbench::gpu

@@ -1,0 +1,18 @@
+// The build puts queue/kernel_bodies.hpp before this.
+
+struct Thread this_thread(void) {
+  const struct Thread thread = {get_group_id(0), get_num_groups(0), get_local_id(0), get_local_size(0)};
+  return thread;
+}
+
+__kernel void readbench_empty(void) {}
+
+__kernel void readbench_pack(__global Word1* restrict to, __global const Word1* restrict from,
+                             struct PackPlan plan) {
+  pack_body(this_thread(), to, from, plan);
+}
+
+__kernel void readbench_gather(__global Word1* restrict to, __global const Word1* restrict from,
+                               __global const struct Piece* restrict pieces, Word8 count) {
+  gather_body(this_thread(), to, from, pieces, count);
+}

@@ -1,0 +1,32 @@
+#include "dispatch/backends/opencl/program.hpp"
+
+#include "base/error.hpp"
+
+namespace readbench::opencl {
+
+Program::Program(const Target& target, cl_context context) {
+  const char* source = kernel_source;
+  program_.reset(
+      target.create("clCreateProgramWithSource", clCreateProgramWithSource, context, 1U, &source, nullptr));
+  const cl_int status = clBuildProgram(program_.get(), 1, &target.device, "", nullptr, nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE) {
+    throw Failure(target.name + ": clBuildProgram failed: CL_BUILD_PROGRAM_FAILURE",
+                  {"the compiler said: " + query_text(target, "clGetProgramBuildInfo", clGetProgramBuildInfo,
+                                                      program_.get(), target.device, CL_PROGRAM_BUILD_LOG)});
+  }
+  target.check(status, "clBuildProgram");
+
+  for (std::size_t i = 0; i < kernels_.size(); ++i) {
+    Kernel& kernel = kernels_[i];
+    kernel.handle.reset(
+        target.create("clCreateKernel", clCreateKernel, program_.get(), device_kernel_names[i]));
+    std::size_t most = 1;
+    target.check(clGetKernelWorkGroupInfo(kernel.handle.get(), target.device, CL_KERNEL_WORK_GROUP_SIZE,
+                                          sizeof most, &most, nullptr),
+                 "clGetKernelWorkGroupInfo");
+    kernel.threads = std::min(most, threads_per_block);
+  }
+  (*this)[DeviceKernel::empty].threads = 1;
+}
+
+}  // namespace readbench::opencl

@@ -1,0 +1,231 @@
+// A Device on any Queue. A request is a row of steps: the packing kernel, the gather kernel, and the copies
+// behind one wait.
+#include <algorithm>
+#include <string>
+
+#include "base/stopwatch.hpp"
+#include "base/trace.hpp"
+#include "dispatch/backends/queue/queue.hpp"
+#include "dispatch/backends/queue/workspace.hpp"
+
+namespace readbench {
+namespace {
+
+class QueueDevice final : public Device {
+ public:
+  explicit QueueDevice(std::shared_ptr<Queue> queue)
+      : queue_(std::move(queue)), info_(queue_->describe()), space_(*queue_) {
+    info_.modes.insert(info_.modes.begin(), {Mode::per_core, Mode::batched, Mode::gather});
+    info_.timers.insert(info_.timers.begin(),
+                        {{.timer = Timer::host, .needs_fence = true}, {.timer = Timer::event}});
+    info_.real = true;
+    queue_->set_timer(timing_.timer);
+  }
+
+  ~QueueDevice() override {
+    if (in_flight_) abandon();
+  }
+
+  [[nodiscard]] const DeviceInfo& info() const override { return info_; }
+
+  void load(std::span<const std::byte> bytes) override {
+    guarded([&] { space_.load(bytes); });
+  }
+
+  void reserve(const Request& request) override {
+    if (!info_.supports(request.mode)) {
+      throw Unavailable(info_.name + " has no mode " + mode_names(request.mode) + " (" + info_.runtime + ")",
+                        {"use the mode batched or gather"});
+    }
+    guarded([&] { space_.reserve(request); });
+  }
+
+  std::size_t submit(const Request& request, std::size_t first) override {
+    if (first > 0 && first >= request.extents.size()) return 0;
+    if (!space_.fits(request)) reserve(request);
+    const std::size_t left = request.extents.size() - first;
+    const auto taken = request.extents.subspan(
+        first, request.mode == Mode::per_core ? std::min<std::size_t>(left, 1) : left);
+    guarded([&] { enqueue(request, taken, first == 0, taken.size() == left); });
+    if (request.target.empty()) {
+      unread_ = {unread_.empty() ? taken.data() : unread_.data(), unread_.size() + taken.size()};
+      unread_is_all_ = unread_.size() == request.extents.size();
+    }
+    return taken.size();
+  }
+
+  void advance() override {
+    if (!in_flight_) return;
+    guarded([&] { trace::zone(trace::Track::reader, "wait", [&] { queue_->wait(); }); });
+    if (step_start_) end_step(steady_now());
+    in_flight_ = false;
+    ++tally_.waits;
+  }
+
+  bool drain(ChunkSink& sink) override {
+    if (in_flight_) return false;
+    const auto landed = std::exchange(unread_, {});
+    if (landed.empty()) return true;
+    if (unread_is_all_) {
+      sink.take(0, {space_.staging(), space_.delivered_bytes()});
+      return true;
+    }
+    for (const Extent& extent : landed) {
+      sink.take(extent.target_offset, {space_.staging() + extent.target_offset, extent.row_bytes});
+    }
+    return true;
+  }
+
+  Counters collect() override {
+    advance();
+    const Tally tally = std::exchange(tally_, {});
+    Counters counters{.commands = tally.work.kernels + tally.work.copies,
+                      .doorbells = tally.waits,
+                      .enqueue_seconds = to_seconds(tally.enqueuing),
+                      .induced_fences = tally.fences,
+                      .induced_fence_seconds = to_seconds(tally.fencing)};
+    if (timing_.timer != Timer::host) {
+      counters.device_seconds = queue_->take_seconds(tally.work);
+    } else if (timing_.fences) {
+      counters.device_seconds = to_seconds(tally.fenced_steps);
+    }
+    if (const auto error = queue_->take_release_error()) throw Failure(*error);
+    return counters;
+  }
+
+  // Counters that were not collected go, since no one time would describe them.
+  void set_timing(Timing timing) override {
+    if (timing.timer == timing_.timer && timing.fences == timing_.fences) return;
+    advance();
+    forget();
+    queue_->set_timer(timing.timer);
+    timing_ = timing;
+  }
+
+  HostLease allocate_pinned(std::size_t bytes) override {
+    return queue_->allocate_pinned(std::max<std::size_t>(bytes, 1));
+  }
+
+  HostLease register_memory(std::span<std::byte> memory) override {
+    return memory.empty() ? nullptr : queue_->register_memory(memory);
+  }
+
+ private:
+  struct Tally {
+    Work work;
+    std::size_t waits = 0;
+    std::size_t fences = 0;
+    Nanoseconds enqueuing{};
+    Nanoseconds fencing{};
+    Nanoseconds fenced_steps{};
+  };
+
+  void enqueue(const Request& request, std::span<const Extent> taken, bool opens, bool closes) {
+    in_flight_ = true;
+    // One span for the whole request: a pair of events for each copy would slow per-core more than the rest.
+    const bool spans = timing_.timer == Timer::event;
+    if (spans && opens) queue_->open_span();
+
+    void* from = space_.memory();
+    if (request.pack != nullptr) {
+      if (opens) launch([&] { queue_->launch_pack(space_.packed(), from, space_.pack_plan()); });
+      from = space_.packed();
+    }
+    std::byte* const to = request.target.empty() ? space_.staging() : request.target.data();
+    if (taken.empty()) {
+      launch([&] { queue_->launch_empty(); });
+    } else if (request.mode == Mode::gather) {
+      launch([&] { queue_->launch_gather(space_.gathered(), from, space_.table(), space_.piece_count()); });
+      const Extent whole{.row_bytes = space_.delivered_bytes()};
+      copy(to, space_.gathered(), {&whole, 1}, false);
+    } else {
+      copy(to, from, taken, request.mode == Mode::batch_api);
+    }
+    if (spans && closes) queue_->close_span();
+  }
+
+  template <class Launch>
+  void launch(Launch&& body) {
+    step([&] { trace::zone(trace::Track::host, "command", body); });
+    ++tally_.work.kernels;
+  }
+
+  void copy(std::byte* to, void* from, std::span<const Extent> extents, bool as_batch) {
+    step([&] {
+      if (as_batch) {
+        trace::zone(trace::Track::host, "command", [&] { queue_->read_batch(to, from, extents); });
+        return;
+      }
+      for (const Extent& extent : extents) {
+        trace::zone(trace::Track::host, "command", [&] { queue_->read(to, from, extent); });
+      }
+    });
+    tally_.work.copies += extents.size();
+    for (const Extent& extent : extents) tally_.work.copied_bytes += extent.bytes();
+  }
+
+  // The host timer needs an idle queue on both sides of a step. The fence before one step is the fence after
+  // the last, and the wait that the mode calls for anyway follows the final one.
+  template <class Enqueue>
+  void step(Enqueue&& body) {
+    auto start = steady_now();
+    if (timing_.timer == Timer::host && timing_.fences) {
+      trace::zone(trace::Track::host, "induced fence", [&] { queue_->wait(); });
+      const auto fenced = steady_now();
+      ++tally_.fences;
+      tally_.fencing += fenced - start;
+      if (step_start_) end_step(fenced);
+      step_start_ = start = fenced;
+    }
+    body();
+    tally_.enqueuing += steady_now() - start;
+  }
+
+  void end_step(Nanoseconds now) { tally_.fenced_steps += now - *std::exchange(step_start_, {}); }
+
+  template <class Action>
+  void guarded(Action&& action) {
+    try {
+      action();
+    } catch (const Error&) {
+      abandon();
+      throw;
+    }
+  }
+
+  // The caller frees its memory as an error passes, so no copy may be left to write there.
+  void abandon() noexcept {
+    in_flight_ = false;
+    unread_ = {};
+    step_start_.reset();
+    tally_ = {};
+    try {
+      queue_->wait();
+      forget();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the first error is the one to report
+    }
+  }
+
+  void forget() {
+    tally_ = {};
+    if (timing_.timer != Timer::host) queue_->take_seconds({});
+  }
+
+  std::shared_ptr<Queue> queue_;
+  DeviceInfo info_;
+  Workspace space_;
+  Timing timing_;
+  Tally tally_;
+  std::optional<Nanoseconds> step_start_;
+  bool in_flight_ = false;
+  std::span<const Extent> unread_;  // submitted for the staging buffer, and not yet drained
+  bool unread_is_all_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Device> make_queue_device(std::shared_ptr<Queue> queue) {
+  return std::make_unique<QueueDevice>(std::move(queue));
+}
+
+}  // namespace readbench

@@ -1,0 +1,109 @@
+#include "dispatch/backends/queue/workspace.hpp"
+
+#include <algorithm>
+#include <string>
+#include <type_traits>
+
+namespace readbench {
+namespace {
+
+void require_of_request(bool holds, const char* rule) {
+  if (!holds) throw Failure(std::string("the device refuses a request: ") + rule);
+}
+
+// Whether `rows` runs of `row_bytes`, `pitch` apart from `offset` on, end by `limit`.
+bool ends_within(const Extent& extent, std::size_t offset, std::size_t pitch, std::size_t limit) {
+  if (offset > limit || extent.row_bytes > limit - offset) return false;
+  return extent.rows == 1 || extent.rows - 1 <= (limit - offset - extent.row_bytes) / pitch;
+}
+
+// The bytes that the request delivers.
+std::size_t check_extents(const Request& request, std::size_t source_bytes) {
+  const bool flat = request.mode == Mode::gather || request.mode == Mode::batch_api || request.target.empty();
+  std::size_t total = 0;
+  for (const Extent& extent : request.extents) {
+    require_of_request(extent.row_bytes > 0 && extent.rows > 0, "an extent is empty");
+    if (extent.rows > 1) {
+      require_of_request(!flat, "a 2D extent needs a target, and the mode per-core or batched");
+      require_of_request(std::min(extent.pitch, extent.target_pitch) >= extent.row_bytes,
+                         "a pitch is shorter than its row");
+    }
+    require_of_request(ends_within(extent, extent.offset, extent.pitch, source_bytes),
+                       "an extent lies outside the device's memory");
+    total += extent.bytes();
+  }
+  for (const Extent& extent : request.extents) {
+    require_of_request(ends_within(extent, extent.target_offset, extent.target_pitch, total),
+                       "the extents' targets leave a gap");
+  }
+  require_of_request(request.target.empty() || request.target.size() >= total, "the target is too small");
+  return total;
+}
+
+}  // namespace
+
+template <class Element>
+void Workspace::grow(Buffer<Element>& buffer, std::size_t bytes) {
+  if (bytes <= buffer.bytes) return;
+  buffer = {};  // first, so that the old and the new need not fit together
+  if constexpr (std::is_void_v<Element>) {
+    buffer.held = queue_.allocate(bytes);
+  } else {
+    buffer.held = queue_.allocate_pinned(bytes);
+    std::fill_n(buffer.held.get(), bytes, std::byte{});  // OpenCL may leave the pages to a first touch
+  }
+  buffer.bytes = bytes;
+}
+
+void Workspace::load(std::span<const std::byte> bytes) {
+  if (std::exchange(loaded_bytes_, 0) != bytes.size()) reserved_.reset();
+  const auto reserved = std::exchange(reserved_, {});
+  grow(memory_, bytes.size());
+  if (!bytes.empty()) queue_.write(memory(), bytes);
+  loaded_bytes_ = bytes.size();
+  reserved_ = reserved;
+}
+
+bool Workspace::fits(const Request& request) const {
+  return reserved_ && request.extents.data() == reserved_->extents.data() &&
+         request.extents.size() == reserved_->extents.size() && request.mode == reserved_->mode &&
+         request.pack == reserved_->pack &&
+         (request.target.empty() ? reserved_->target.empty() : request.target.size() >= delivered_bytes_);
+}
+
+void Workspace::reserve(const Request& request) {
+  reserved_.reset();
+  const std::size_t source_bytes = request.pack != nullptr ? reserve_pack(*request.pack) : loaded_bytes_;
+  delivered_bytes_ = check_extents(request, source_bytes);
+  if (request.extents.empty()) {
+    queue_.prepare(DeviceKernel::empty);
+  } else if (request.mode == Mode::gather) {
+    reserve_gather(request.extents);
+  }
+  if (request.target.empty()) grow(staging_, delivered_bytes_);
+  queue_.reserve(request.extents.size() + 2);  // a copy for each extent, and at most two kernels
+  reserved_ = request;
+}
+
+std::size_t Workspace::reserve_pack(const Layout& layout) {
+  const Geometry geometry = geometry_of(layout);
+  require_of_request(geometry.padded_bytes <= loaded_bytes_, "the layout is larger than the device's memory");
+  pack_plan_ = plan_pack(geometry);
+  grow(packed_, geometry.packed_bytes);
+  queue_.prepare(DeviceKernel::pack);
+  return geometry.packed_bytes;
+}
+
+void Workspace::reserve_gather(std::span<const Extent> extents) {
+  grow(gathered_, delivered_bytes_);
+  queue_.prepare(DeviceKernel::gather);
+  auto pieces = plan_gather(extents);
+  const auto table_bytes = std::as_bytes(std::span(pieces));
+  if (std::ranges::equal(table_bytes, std::as_bytes(std::span(pieces_)))) return;
+  pieces_.clear();
+  grow(table_, table_bytes.size());
+  queue_.write(table(), table_bytes);
+  pieces_ = std::move(pieces);
+}
+
+}  // namespace readbench
