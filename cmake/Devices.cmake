@@ -67,6 +67,8 @@ if(READBENCH_HAVE_CUDA)
   set(CUDA_command ${CUDAToolkit_NVCC_EXECUTABLE} -Xcompiler=-fPIC -Wno-deprecated-gpu-targets
                    -arch=compute_${oldest} -code=compute_${oldest},${code})
 
+  add_library(readbench_cuda_headers INTERFACE)
+  target_include_directories(readbench_cuda_headers SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
   add_library(readbench_cuda_runtime INTERFACE)
   target_link_libraries(readbench_cuda_runtime INTERFACE CUDA::cudart)
   set(READBENCH_CUDA_SONAME libcudart.so.${CUDAToolkit_VERSION_MAJOR} CACHE INTERNAL "")

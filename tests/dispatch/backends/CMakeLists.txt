@@ -1,0 +1,35 @@
+readbench_test(devices
+  SOURCES conformance_test.cpp faults_test.cpp gpu_double_test.cpp loader_test.cpp main.cpp real_device_test.cpp
+  LIBRARIES readbench_backends readbench_kernels Threads::Threads ${CMAKE_DL_LIBS})
+
+get_property(plugins GLOBAL PROPERTY READBENCH_PLUGINS)
+set(doubles_folder ${CMAKE_CURRENT_BINARY_DIR}/runtimes)
+add_subdirectory(doubles)
+add_dependencies(devices_test foreign_plugin ${plugins})
+target_compile_definitions(devices_test PRIVATE READBENCH_FOREIGN_PLUGIN="$<TARGET_FILE:foreign_plugin>")
+
+if(READBENCH_HAVE_CUPTI)
+  target_sources(devices_test PRIVATE
+    cupti_records_test.cpp ${PROJECT_SOURCE_DIR}/src/dispatch/backends/gpu/cupti_records.cpp)
+  target_link_libraries(devices_test PRIVATE readbench_cupti_headers)
+  target_compile_definitions(devices_test PRIVATE READBENCH_CUPTI_FILE="${READBENCH_CUPTI_FILE}")
+endif()
+
+# The same suite on each back end's first device, which is a skip where there is none, and over its double.
+foreach(backend cuda hip opencl)
+  add_test(NAME devices_${backend} COMMAND devices_test --gtest_brief=1 ${backend}:0)
+  set_tests_properties(devices_${backend} PROPERTIES LABELS "unit;device" TIMEOUT 400 SKIP_RETURN_CODE 77)
+  if(TARGET ${backend}_double)
+    add_test(NAME devices_${backend}_double COMMAND devices_test --gtest_brief=1 ${backend}:0 --double)
+    set_tests_properties(devices_${backend}_double PROPERTIES LABELS "unit;device" TIMEOUT 400
+      ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${doubles_folder})
+  endif()
+endforeach()
+
+if(READBENCH_HAVE_CUDA)
+  add_executable(bare_copy bare_copy.cpp)
+  readbench_configure(bare_copy)
+  target_include_directories(bare_copy PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(bare_copy PRIVATE readbench_backends readbench_cuda_runtime)
+  add_dependencies(bare_copy readbench_plugin_cuda)
+endif()

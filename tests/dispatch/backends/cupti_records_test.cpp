@@ -1,0 +1,95 @@
+// Hand-made buffers, walked by the real CUPTI, which needs no driver for that.
+#include "dispatch/backends/gpu/cupti_records.hpp"
+
+#include <dlfcn.h>
+#include <gmock/gmock.h>
+
+#include "dispatch/backends/doubles/cupti_samples.hpp"
+#include "support/errors.hpp"
+
+namespace readbench {
+namespace {
+
+using doubles::copy_record;
+using doubles::kernel_record;
+
+class CuptiRecords : public testing::Test {
+ protected:
+  void SetUp() override {
+    void* const library = dlopen(READBENCH_CUPTI_FILE, RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) GTEST_SKIP() << dlerror();
+    next_record = reinterpret_cast<decltype(next_record)>(dlsym(library, "cuptiActivityGetNextRecord"));
+    ASSERT_NE(next_record, nullptr);
+  }
+
+  template <class... Records>
+  void read_buffer(const Records&... list) {
+    std::vector<std::uint8_t> buffer;
+    [[maybe_unused]] const auto append = [&](const auto& record) {
+      const auto* bytes = reinterpret_cast<const std::uint8_t*>(&record);
+      buffer.insert(buffer.end(), bytes, bytes + sizeof record);
+    };
+    (append(list), ...);
+    records.read(buffer, next_record);
+  }
+
+  [[nodiscard]] double nanoseconds(const Work& work) const { return records.seconds(work, 0) * 1e9; }
+
+  std::string refusal(const Work& work, std::size_t dropped = 0) {
+    return error_text<Failure>([&] { (void)records.seconds(work, dropped); });
+  }
+
+  decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
+  gpu::CuptiRecords records;
+};
+
+TEST_F(CuptiRecords, AddsKernelsAndCopiesOverSeveralBuffers) {
+  read_buffer(kernel_record("readbench_pack", 1000, 1300), copy_record(64, 2000, 2050),
+              kernel_record("readbench_gather", 3000, 3007));
+  read_buffer();
+  read_buffer(copy_record(36, 5000, 5020));
+  EXPECT_NEAR(nanoseconds({.kernels = 2, .copies = 2, .copied_bytes = 100}), 377, 1e-6);
+}
+
+TEST_F(CuptiRecords, LeavesOutLoadsOtherKernelsAndOtherKinds) {
+  CUpti_ActivityAPI api{};
+  api.kind = CUPTI_ACTIVITY_KIND_RUNTIME;
+  read_buffer(copy_record(4096, 100, 900, 1, true), api, kernel_record("theirs", 1000, 1900),
+              kernel_record(nullptr, 0, 0), copy_record(64, 2000, 2050));
+  EXPECT_NEAR(nanoseconds({.copies = 1, .copied_bytes = 64}), 50, 1e-6);
+}
+
+TEST_F(CuptiRecords, TakesACopyThatTheDriverSplit) {
+  read_buffer(copy_record(60, 100, 110), copy_record(40, 120, 130));
+  EXPECT_NEAR(nanoseconds({.copies = 1, .copied_bytes = 100}), 20, 1e-6);
+}
+
+#if CUDA_VERSION >= 12080
+TEST_F(CuptiRecords, TakesOneRecordForSeveralCopiesOfABatch) {
+  read_buffer(copy_record(10, 100, 200, 5), copy_record(10, 150, 260, 3));
+  EXPECT_NEAR(nanoseconds({.copies = 8, .copied_bytes = 80}), 160, 1e-6);
+  EXPECT_THAT(refusal({.copies = 9, .copied_bytes = 90}), testing::HasSubstr("8 reads of 20 bytes"));
+}
+#endif
+
+TEST_F(CuptiRecords, RefusesMissingForeignAndDroppedRecords) {
+  read_buffer(copy_record(64, 100, 110), copy_record(64, 120, 130));
+  EXPECT_THAT(refusal({.copies = 3, .copied_bytes = 192}), testing::HasSubstr("for 0 kernels and 3 reads"));
+  EXPECT_THAT(refusal({.copies = 1, .copied_bytes = 64}),
+              testing::HasSubstr("recorded 0 kernels and 2 reads"));
+  EXPECT_THAT(refusal({.kernels = 1, .copies = 2, .copied_bytes = 128}), testing::HasSubstr("for 1 kernel "));
+  EXPECT_THAT(refusal({.copies = 2, .copied_bytes = 128}, 4), testing::HasSubstr("dropped 4 records"));
+}
+
+TEST_F(CuptiRecords, RefusesARecordWithoutTimes) {
+  read_buffer(kernel_record("readbench_empty", 0, 0));
+  EXPECT_THAT(refusal({.kernels = 1}), testing::HasSubstr("lacks its times"));
+}
+
+TEST_F(CuptiRecords, StopsAtAnIncompleteRecord) {
+  read_buffer(copy_record(64, 100, 110), doubles::CopySample{}, copy_record(64, 120, 130));
+  EXPECT_THAT(refusal({.copies = 2, .copied_bytes = 128}), testing::HasSubstr("an incomplete record"));
+}
+
+}  // namespace
+}  // namespace readbench

@@ -1,0 +1,56 @@
+#include "dispatch/backends/doubles/control.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace readbench::doubles {
+namespace {
+
+Control from_environment() {
+  Control settings;
+  if (const char* devices = std::getenv("READBENCH_DOUBLE_DEVICES")) settings.devices = std::stoi(devices);
+  if (const char* count = std::getenv("READBENCH_DOUBLE_LOSE_AFTER")) settings.lose_after = std::stoul(count);
+  if (const char* fail = std::getenv("READBENCH_DOUBLE_FAIL")) {
+    const std::string text = fail;
+    settings.fail_only = text.substr(0, text.find(':'));
+    settings.fail_in = std::stoul(text.substr(text.find(':') + 1));
+  }
+  settings.sticky = std::getenv("READBENCH_DOUBLE_STICKY") != nullptr;
+  return settings;
+}
+
+// It runs after the program's own static objects have gone.
+__attribute__((destructor)) void judge_at_exit() {
+  auto& state = control();
+  // Nothing can be released while every call fails.
+  const bool excused = state.sticky && !state.failed.empty();
+  if (state.live_objects > 0 && !excused)
+    state.broken_rules.push_back(std::to_string(state.live_objects) + " leaked");
+  if (state.broken_rules.empty()) return;
+  for (const auto& rule : state.broken_rules) std::fprintf(stderr, "runtime double: %s\n", rule.c_str());
+  std::fflush(nullptr);
+  std::_Exit(broken_rule_exit);
+}
+
+}  // namespace
+
+Control& control() {
+  static auto* const state = new Control(from_environment());
+  return *state;
+}
+
+bool must_fail(const char* call) {
+  auto& state = control();
+  ++state.calls[call];
+  if (state.sticky && !state.failed.empty()) return true;
+  if (state.fail_in == 0 || (!state.fail_only.empty() && state.fail_only != call)) return false;
+  if (--state.fail_in > 0) return false;
+  state.failed = call;
+  return true;
+}
+
+}  // namespace readbench::doubles
+
+extern "C" __attribute__((visibility("default"))) readbench::doubles::Control* readbench_double_control() {
+  return &readbench::doubles::control();
+}

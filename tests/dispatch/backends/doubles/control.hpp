@@ -1,0 +1,52 @@
+// How a test steers a double of a runtime, and what it learns from it. A test in another process steers it
+// with
+//   READBENCH_DOUBLE_DEVICES=N       the number of devices
+//   READBENCH_DOUBLE_FAIL=CALL:N     the Nth call of that name fails
+//   READBENCH_DOUBLE_STICKY=1        and so does every later call, as after a fault on a real GPU
+//   READBENCH_DOUBLE_LOSE_AFTER=N    the activity record after the first N is lost
+// and a leak or a broken rule makes that process exit with broken_rule_exit.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace readbench::doubles {
+
+inline constexpr int broken_rule_exit = 70;
+
+// On the double's own clock, a command waits `queue_ns` behind other work and then runs for this long.
+inline constexpr std::uint64_t command_ns = 2000;
+
+enum class Loss { silent, dropped, untimed };
+
+struct Control {
+  int devices = 1;
+  int driver_version = 0;  // 0 for the runtime's own
+  std::uint64_t queue_ns = 0;
+
+  std::size_t fail_in = 0;  // counts calls down; the one that reaches 0 fails
+  std::string fail_only;    // if set, only calls of this name count
+  bool fail_for_memory = false;
+  bool sticky = false;
+  std::optional<std::size_t> lose_after;
+  Loss loss = Loss::silent;
+
+  std::string failed;  // the call that was made to fail
+  std::map<std::string, std::size_t> calls;
+  std::vector<std::string> broken_rules;
+  std::size_t live_objects = 0;
+  bool tracing = false;
+};
+
+// Each double exports this, under the name below.
+Control& control();
+inline constexpr const char* control_symbol = "readbench_double_control";
+
+// Counts a call, and says whether it is to fail.
+bool must_fail(const char* call);
+
+}  // namespace readbench::doubles

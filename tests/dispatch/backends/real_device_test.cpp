@@ -1,0 +1,219 @@
+// What a Device with a runtime must do besides: targets, 2D copies, host memory, timers and zones.
+#include <sys/mman.h>
+
+#include <thread>
+
+#include "base/stopwatch.hpp"
+#include "base/units.hpp"
+#include "dispatch/backends/loader.hpp"
+#include "dispatch/backends/subject.hpp"
+#include "kernels/geometry.hpp"
+#include "support/errors.hpp"
+
+namespace readbench {
+namespace {
+
+using testing::HasSubstr;
+
+class RealDevice : public DeviceTest {
+ protected:
+  // Four rows of 8 bytes, each padded to 32.
+  static constexpr Layout padded_rows{.element_bytes = 4, .rows = 4, .columns = 2, .alignment = 32};
+
+  Counters read_packed(Mode mode) {
+    load(padded_bytes(padded_rows));
+    const auto extents = shards(4, 8, 8);
+    return expect_read({.extents = extents, .mode = mode, .pack = &padded_rows},
+                       delivered(memory, shards(4, 8, 32)));
+  }
+
+  void expect_reads_into(std::span<std::byte> target) {
+    load(2 * target.size());
+    const auto extents = shards(7, target.size() / 8, target.size() / 4);
+    for (const Mode mode : device->info().modes) {
+      expect_read({.extents = extents, .mode = mode, .target = target});
+      const auto rest = target.last(target.size() / 8);
+      EXPECT_TRUE(same_bytes(rest, Bytes(rest.size()))) << "the device wrote past the delivered bytes";
+    }
+  }
+};
+
+TEST_F(RealDevice, NamesItsModelDriverRuntimeAndTimers) {
+  const DeviceInfo& info = device->info();
+  EXPECT_EQ(info.name, subject().backend + ":" + std::to_string(subject().index));
+  EXPECT_THAT((std::vector{info.model, info.driver, info.runtime}),
+              testing::Each(testing::Not(testing::IsEmpty())));
+  EXPECT_THAT(info.bus_address, testing::MatchesRegex("([0-9a-f]{4,8}:[0-9a-f]{2}:[0-9a-f]{2}\\.[0-7])?"));
+  ASSERT_GE(info.timers.size(), 2U);
+  for (const auto& [timer, needs_fence] : info.timers) EXPECT_EQ(needs_fence, timer == Timer::host);
+}
+
+TEST_F(RealDevice, WritesToPageableMemory) {
+  Bytes target(mib + 1);
+  expect_reads_into(std::span(target).subspan(1));
+}
+
+TEST_F(RealDevice, WritesToPinnedMemory) {
+  const HostLease lease = device->allocate_pinned(mib);
+  ASSERT_NE(lease, nullptr);
+  expect_reads_into({lease.get(), mib});
+}
+
+TEST_F(RealDevice, WritesToRegisteredMemoryAndGivesItBack) {
+  void* const mapping = mmap(nullptr, mib, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  ASSERT_NE(mapping, MAP_FAILED);
+  const std::span target(static_cast<std::byte*>(mapping), mib);
+  for (int round = 0; round < 2; ++round) {
+    const HostLease lease = device->register_memory(target);
+    ASSERT_EQ(lease.get(), target.data());
+    expect_reads_into(target);
+  }
+  munmap(mapping, mib);
+}
+
+TEST_F(RealDevice, TakesAnotherTargetThanTheOneReserved) {
+  load(1000);
+  const auto extents = shards(5, 100, 200);
+  Bytes reserved(500);
+  Bytes fresh(500);
+  Assembler unused;
+  device->reserve({.extents = extents, .mode = Mode::gather, .target = reserved});
+  read_until_landed(*device, {.extents = extents, .mode = Mode::gather, .target = fresh}, unused);
+  EXPECT_TRUE(same_bytes(fresh, delivered(memory, extents)));
+}
+
+TEST_F(RealDevice, Copies2DExtentsUpToTheLastByte) {
+  for (const std::size_t width : {1, 2, 6, 32, 1000}) {
+    // Two blocks of columns side by side. The second one's last row ends the memory, short of a whole pitch.
+    const std::size_t pitch = width + 27;
+    const std::size_t rows = 300;
+    const std::size_t second = rows * pitch + 5;
+    load(second + (rows - 1) * pitch + width);
+    const std::vector<Extent> extents{{0, 0, width, rows, pitch, 2 * width},
+                                      {second, width, width, rows, pitch, 2 * width}};
+    Bytes pageable(2 * width * rows);
+    const HostLease pinned = device->allocate_pinned(pageable.size());
+    for (const auto& [timer, needs_fence] : device->info().timers) {
+      device->set_timing({.timer = timer});
+      expect_read({.extents = extents, .mode = Mode::per_core, .target = pageable});
+      expect_read({.extents = extents, .mode = Mode::batched, .target = {pinned.get(), pageable.size()}});
+    }
+  }
+}
+
+TEST_F(RealDevice, PerCoreTakesOneExtentAndLandsOnlyAfterItsWait) {
+  load(300);
+  const auto extents = shards(3, 100, 100);
+  const Request request{.extents = extents};
+  Assembler sink(300);
+  for (std::size_t first = 0; first < 3; ++first) {
+    ASSERT_EQ(device->submit(request, first), 1U);
+    EXPECT_FALSE(device->drain(sink));
+    EXPECT_EQ(sink.taken_bytes, 100 * first);
+    device->advance();
+    EXPECT_TRUE(device->drain(sink));
+  }
+  EXPECT_TRUE(same_bytes(sink.bytes, memory));
+}
+
+TEST_F(RealDevice, EveryTimerTimesEveryModeWithinTheWallClock) {
+  const auto extents = shards(4, mib, mib);
+  Bytes pageable(4 * mib);
+  for (const auto& [timer, needs_fence] : device->info().timers) {
+    SCOPED_TRACE(timer_names(timer));
+    device->set_timing({.timer = timer});
+    for (const Mode mode : device->info().modes) {
+      load(4 * mib);
+      for (const auto target : {std::span<std::byte>(), std::span(pageable)}) {
+        const auto start = steady_now();
+        const Counters counters = expect_read({.extents = extents, .mode = mode, .target = target});
+        const auto within = testing::AllOf(testing::Gt(0), testing::Lt(to_seconds(steady_now() - start)));
+        EXPECT_THAT(counters.device_seconds, testing::Optional(within));
+        EXPECT_THAT(counters.enqueue_seconds, testing::Optional(within));
+        EXPECT_EQ(counters.induced_fences > 0, needs_fence);
+        EXPECT_EQ(counters.induced_fence_seconds > 0, needs_fence);
+      }
+      EXPECT_THAT(read_packed(mode).device_seconds, testing::Optional(testing::Gt(0)));
+    }
+    EXPECT_THAT(expect_read({}).device_seconds, testing::Optional(testing::Ge(0)));
+    EXPECT_THAT(device->collect().device_seconds, testing::Optional(0.0));
+  }
+}
+
+TEST_F(RealDevice, TheHostTimerFencesEachStepAndCountsThatApart) {
+  device->set_timing({.timer = Timer::host});
+  const auto waits = [&](Mode mode) {
+    const Counters counters = read_packed(mode);
+    return std::pair(counters.induced_fences, counters.doorbells);
+  };
+  EXPECT_THAT(waits(Mode::per_core), testing::Pair(5U, 4U));
+  EXPECT_THAT(waits(Mode::batched), testing::Pair(2U, 1U));
+  EXPECT_THAT(waits(Mode::gather), testing::Pair(3U, 1U));
+}
+
+TEST_F(RealDevice, WithoutFencesOnlyTheHostTimerLosesItsTime) {
+  for (const auto& [timer, needs_fence] : device->info().timers) {
+    device->set_timing({.timer = timer, .fences = false});
+    const Counters counters = read_packed(Mode::gather);
+    EXPECT_EQ(counters.device_seconds.has_value(), !needs_fence);
+    EXPECT_EQ(counters.induced_fences, 0U);
+    EXPECT_EQ(counters.doorbells, 1U);
+  }
+}
+
+TEST_F(RealDevice, RefusesATimerOrAModeThatItLacks) {
+  const DeviceInfo& info = device->info();
+  if (info.timers.size() < 3) {
+    EXPECT_THAT(error_text<Unavailable>([&] { device->set_timing({.timer = Timer::activity}); }),
+                HasSubstr("--timing event"));
+  }
+  if (!info.supports(Mode::batch_api)) {
+    EXPECT_THAT(error_text<Unavailable>([&] { device->reserve({.mode = Mode::batch_api}); }),
+                HasSubstr("no mode batch-api"));
+  }
+  EXPECT_TRUE(read_packed(Mode::batched).device_seconds);
+}
+
+TEST_F(RealDevice, RefusesARequestThatWouldLeaveItsMemory) {
+  load(100);
+  Bytes target(50);
+  const auto refusal = [&](Extent extent, Mode mode = Mode::batched, const Layout* pack = nullptr) {
+    return error_text<Failure>([&] { device->submit({{&extent, 1}, mode, pack, target}, 0); });
+  };
+  EXPECT_THAT(refusal({.offset = 91, .row_bytes = 10}), HasSubstr("outside the device's memory"));
+  EXPECT_THAT(refusal({0, 0, 10, 4, 31, 10}), HasSubstr("outside the device's memory"));
+  EXPECT_THAT(refusal({0, 0, 10, 4, 9, 10}), HasSubstr("a pitch is shorter"));
+  EXPECT_THAT(refusal({0, 0, 10, 4, 20, 10}, Mode::gather), HasSubstr("a 2D extent"));
+  EXPECT_THAT(refusal({.target_offset = 1, .row_bytes = 10}), HasSubstr("leave a gap"));
+  EXPECT_THAT(refusal({.row_bytes = 51}), HasSubstr("the target is too small"));
+  EXPECT_THAT(refusal({}), HasSubstr("an extent is empty"));
+  EXPECT_THAT(refusal({.row_bytes = 1}, Mode::batched, &padded_rows), HasSubstr("the layout is larger"));
+}
+
+TEST_F(RealDevice, NamesTheDevicesThatExist) {
+  const std::size_t count = count_devices(subject().backend);
+  EXPECT_THAT(error_text<Unavailable>([&] { open_real_device(subject().backend, count); }),
+              HasSubstr("choose " + subject().backend + ":0"));
+}
+
+TEST_F(RealDevice, WorksFromAnotherThread) {
+  std::thread([&] { read_packed(Mode::gather); }).join();
+}
+
+TEST_F(RealDevice, ReportsItsZonesOnlyToASink) {
+  struct Log final : trace::Sink {
+    void begin(trace::Track track, const char* name) override { text += mark(track) + name; }
+    void end(trace::Track track) override { text += mark(track); }
+    static std::string mark(trace::Track track) { return track == trace::Track::host ? "|" : "/"; }
+    std::string text;
+  } log;
+  device->set_timing({.timer = Timer::host});
+  set_trace_sink(&log);
+  read_packed(Mode::batched);
+  set_trace_sink(nullptr);
+  read_packed(Mode::batched);
+  EXPECT_EQ(log.text, "|induced fence||command||induced fence||command||command||command||command|/wait/");
+}
+
+}  // namespace
+}  // namespace readbench
