@@ -97,6 +97,8 @@ class Device {
   virtual void load(std::span<const std::byte> bytes) = 0;
 
   // Untimed: sets up whatever `request` will need, such as a staging buffer or a table on the device.
+  // Its target may be set or changed afterwards. If its extents or its layout change in place, reserve it
+  // again.
   virtual void reserve(const Request& /*request*/) {}
 
   // Issues the extents from `first` on, and returns how many it took. The request stays alive, and no other

@@ -1,6 +1,6 @@
 readbench_test(devices
   SOURCES conformance_test.cpp faults_test.cpp gpu_double_test.cpp loader_test.cpp main.cpp real_device_test.cpp
-  LIBRARIES readbench_backends readbench_kernels Threads::Threads ${CMAKE_DL_LIBS})
+  LIBRARIES readbench_dispatch readbench_kernels Threads::Threads ${CMAKE_DL_LIBS})
 
 get_property(plugins GLOBAL PROPERTY READBENCH_PLUGINS)
 set(doubles_folder ${CMAKE_CURRENT_BINARY_DIR}/runtimes)

@@ -10,6 +10,7 @@
 #include "base/units.hpp"
 #include "dispatch/backends/loader.hpp"
 #include "dispatch/backends/subject.hpp"
+#include "dispatch/soft_device.hpp"
 
 namespace readbench {
 
@@ -18,7 +19,11 @@ Subject& subject() {
   return chosen;
 }
 
-std::unique_ptr<Device> Subject::open() const { return open_real_device(backend, index); }
+std::unique_ptr<Device> Subject::open() const {
+  if (backend != "soft") return open_real_device(backend, index);
+  // The rings are smaller than the larger reads, which therefore take several passes.
+  return std::make_unique<SoftDevice>(RingSizes::for_read(mib, 64, 32), Pages::small, 0);
+}
 
 namespace {
 

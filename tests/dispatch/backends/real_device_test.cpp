@@ -82,6 +82,19 @@ TEST_F(RealDevice, TakesAnotherTargetThanTheOneReserved) {
   EXPECT_TRUE(same_bytes(fresh, delivered(memory, extents)));
 }
 
+TEST_F(RealDevice, Reserves2DExtentsBeforeTheirTargetExists) {
+  load(100);
+  const Extent rows{0, 0, 10, 4, 20, 10};
+  Request request{.extents = {&rows, 1}};
+  device->reserve(request);
+  EXPECT_THAT(error_text<Failure>([&] { device->submit(request, 0); }), HasSubstr("needs a target"));
+  Bytes fresh(40);
+  Assembler unused;
+  request.target = fresh;
+  read_until_landed(*device, request, unused);
+  EXPECT_TRUE(same_bytes(fresh, delivered(memory, request.extents)));
+}
+
 TEST_F(RealDevice, Copies2DExtentsUpToTheLastByte) {
   for (const std::size_t width : {1, 2, 6, 32, 1000}) {
     // Two blocks of columns side by side. The second one's last row ends the memory, short of a whole pitch.

@@ -121,6 +121,7 @@ class QueueDevice final : public Device {
   };
 
   void enqueue(const Request& request, std::span<const Extent> taken, bool opens, bool closes) {
+    std::byte* const to = space_.target_of(request);
     in_flight_ = true;
     // One span for the whole request: a pair of events for each copy would slow per-core more than the rest.
     const bool spans = timing_.timer == Timer::event;
@@ -131,7 +132,6 @@ class QueueDevice final : public Device {
       if (opens) launch([&] { queue_->launch_pack(space_.packed(), from, space_.pack_plan()); });
       from = space_.packed();
     }
-    std::byte* const to = request.target.empty() ? space_.staging() : request.target.data();
     if (taken.empty()) {
       launch([&] { queue_->launch_empty(); });
     } else if (request.mode == Mode::gather) {

@@ -19,12 +19,12 @@ bool ends_within(const Extent& extent, std::size_t offset, std::size_t pitch, st
 
 // The bytes that the request delivers.
 std::size_t check_extents(const Request& request, std::size_t source_bytes) {
-  const bool flat = request.mode == Mode::gather || request.mode == Mode::batch_api || request.target.empty();
+  const bool flat = request.mode == Mode::gather || request.mode == Mode::batch_api;
   std::size_t total = 0;
   for (const Extent& extent : request.extents) {
     require_of_request(extent.row_bytes > 0 && extent.rows > 0, "an extent is empty");
     if (extent.rows > 1) {
-      require_of_request(!flat, "a 2D extent needs a target, and the mode per-core or batched");
+      require_of_request(!flat, "a 2D extent needs the mode per-core or batched");
       require_of_request(std::min(extent.pitch, extent.target_pitch) >= extent.row_bytes,
                          "a pitch is shorter than its row");
     }
@@ -56,12 +56,13 @@ void Workspace::grow(Buffer<Element>& buffer, std::size_t bytes) {
 }
 
 void Workspace::load(std::span<const std::byte> bytes) {
-  if (std::exchange(loaded_bytes_, 0) != bytes.size()) reserved_.reset();
-  const auto reserved = std::exchange(reserved_, {});
-  grow(memory_, bytes.size());
+  if (loaded_bytes_ != bytes.size()) {
+    reserved_.reset();
+    loaded_bytes_ = 0;
+    grow(memory_, bytes.size());
+    loaded_bytes_ = bytes.size();
+  }
   if (!bytes.empty()) queue_.write(memory(), bytes);
-  loaded_bytes_ = bytes.size();
-  reserved_ = reserved;
 }
 
 bool Workspace::fits(const Request& request) const {
@@ -80,9 +81,16 @@ void Workspace::reserve(const Request& request) {
   } else if (request.mode == Mode::gather) {
     reserve_gather(request.extents);
   }
-  if (request.target.empty()) grow(staging_, delivered_bytes_);
+  // Such a request may be reserved before its target exists.
+  needs_target_ = std::ranges::any_of(request.extents, [](const Extent& extent) { return extent.rows > 1; });
+  if (request.target.empty() && !needs_target_) grow(staging_, delivered_bytes_);
   queue_.reserve(request.extents.size() + 2);  // a copy for each extent, and at most two kernels
   reserved_ = request;
+}
+
+std::byte* Workspace::target_of(const Request& request) const {
+  require_of_request(!needs_target_ || !request.target.empty(), "a 2D extent needs a target");
+  return request.target.empty() ? staging() : request.target.data();
 }
 
 std::size_t Workspace::reserve_pack(const Layout& layout) {

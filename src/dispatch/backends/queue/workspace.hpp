@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,6 +22,9 @@ class Workspace {
 
   // Whether `request` is the one last reserved, perhaps with another target. It does not read the extents.
   [[nodiscard]] bool fits(const Request& request) const;
+
+  // Where the bytes of a request that fits are to go.
+  [[nodiscard]] std::byte* target_of(const Request& request) const;
 
   [[nodiscard]] void* memory() const { return memory_.held.get(); }
   [[nodiscard]] void* packed() const { return packed_.held.get(); }
@@ -55,6 +59,7 @@ class Workspace {
 
   std::optional<Request> reserved_;
   std::size_t delivered_bytes_ = 0;
+  bool needs_target_ = false;
   PackPlan pack_plan_{};
   std::vector<Piece> pieces_;  // as in table_
 };
