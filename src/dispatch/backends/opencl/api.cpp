@@ -1,6 +1,5 @@
 #include "dispatch/backends/opencl/api.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <vector>
@@ -54,7 +53,6 @@ void require_found(cl_int status, const char* call) {
 struct Found {
   cl_platform_id platform;
   cl_device_id device;
-  cl_device_type type;
 };
 
 // In the loader's order, but CPUs last, so that opencl:0 is a GPU wherever there is one.
@@ -66,6 +64,7 @@ std::vector<Found> find_devices() {
   require_found(clGetPlatformIDs(count, platforms.data(), nullptr), "clGetPlatformIDs");
 
   std::vector<Found> found;
+  std::vector<Found> cpus;
   cl_int reason = CL_DEVICE_NOT_FOUND;
   for (cl_platform_id platform : platforms) {
     // A driver that is installed without its hardware must not hide the others.
@@ -78,11 +77,11 @@ std::vector<Found> find_devices() {
     for (cl_device_id device : devices) {
       cl_device_type type = 0;
       require_found(clGetDeviceInfo(device, CL_DEVICE_TYPE, sizeof type, &type, nullptr), "clGetDeviceInfo");
-      found.push_back({platform, device, type});
+      ((type & CL_DEVICE_TYPE_CPU) != 0 ? cpus : found).push_back({platform, device});
     }
   }
+  found.insert(found.end(), cpus.begin(), cpus.end());
   if (found.empty()) require_found(reason, "clGetDeviceIDs");
-  std::ranges::stable_partition(found, [](const Found& one) { return (one.type & CL_DEVICE_TYPE_CPU) == 0; });
   return found;
 }
 

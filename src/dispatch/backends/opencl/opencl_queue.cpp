@@ -168,10 +168,10 @@ class OpenclQueue final : public Queue {
   template <class... Arguments>
   void launch(DeviceKernel name, std::size_t blocks, const Arguments&... arguments) {
     const auto& kernel = (*program_)[name];
-    [[maybe_unused]] cl_uint index = 0;
-    (target_.check(clSetKernelArg(kernel.handle.get(), index++, sizeof(Arguments), &arguments),
-                   "clSetKernelArg"),
-     ...);
+    [[maybe_unused]] auto set_next = [&, index = cl_uint{0}](const void* value, std::size_t bytes) mutable {
+      target_.check(clSetKernelArg(kernel.handle.get(), index++, bytes, value), "clSetKernelArg");
+    };
+    (set_next(static_cast<const void*>(&arguments), sizeof(Arguments)), ...);
     const std::size_t threads = grid_blocks(blocks) * kernel.threads;
     enqueue("clEnqueueNDRangeKernel", clEnqueueNDRangeKernel, kernel.handle.get(), 1U, nullptr, &threads,
             &kernel.threads);

@@ -106,12 +106,15 @@ void Workspace::reserve_gather(std::span<const Extent> extents) {
   grow(gathered_, delivered_bytes_);
   queue_.prepare(DeviceKernel::gather);
   auto pieces = plan_gather(extents);
-  const auto table_bytes = std::as_bytes(std::span(pieces));
-  if (std::ranges::equal(table_bytes, std::as_bytes(std::span(pieces_)))) return;
-  pieces_.clear();
-  grow(table_, table_bytes.size());
-  queue_.write(table(), table_bytes);
-  pieces_ = std::move(pieces);
+  if (table_written_ &&
+      std::ranges::equal(std::as_bytes(std::span(pieces)), std::as_bytes(std::span(pieces_))))
+    return;
+  table_written_ = false;
+  pieces_ = std::move(pieces);  // before the write, which an error may leave in flight
+  const auto bytes = std::as_bytes(std::span(pieces_));
+  grow(table_, bytes.size());
+  queue_.write(table(), bytes);
+  table_written_ = true;
 }
 
 }  // namespace readbench

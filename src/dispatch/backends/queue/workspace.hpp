@@ -61,7 +61,8 @@ class Workspace {
   std::size_t delivered_bytes_ = 0;
   bool needs_target_ = false;
   PackPlan pack_plan_{};
-  std::vector<Piece> pieces_;  // as in table_
+  std::vector<Piece> pieces_;
+  bool table_written_ = false;  // with pieces_
 };
 
 }  // namespace readbench
