@@ -16,13 +16,15 @@ if(READBENCH_HAVE_CUPTI)
 endif()
 
 # The same suite on each back end's first device, which is a skip where there is none, and over its double.
+set(leaks LSAN_OPTIONS=set:suppressions=${CMAKE_CURRENT_SOURCE_DIR}/pocl.supp)
 foreach(backend cuda hip opencl)
   add_test(NAME devices_${backend} COMMAND devices_test --gtest_brief=1 ${backend}:0)
-  set_tests_properties(devices_${backend} PROPERTIES LABELS "unit;device" TIMEOUT 400 SKIP_RETURN_CODE 77)
+  set_tests_properties(devices_${backend} PROPERTIES LABELS "unit;device" TIMEOUT 400 SKIP_RETURN_CODE 77
+    ENVIRONMENT_MODIFICATION ${leaks})
   if(TARGET ${backend}_double)
     add_test(NAME devices_${backend}_double COMMAND devices_test --gtest_brief=1 ${backend}:0 --double)
     set_tests_properties(devices_${backend}_double PROPERTIES LABELS "unit;device" TIMEOUT 400
-      ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${doubles_folder})
+      ENVIRONMENT_MODIFICATION "${leaks};LD_LIBRARY_PATH=path_list_prepend:${doubles_folder}")
   endif()
 endforeach()
 
