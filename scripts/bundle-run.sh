@@ -1,0 +1,108 @@
+#!/usr/bin/env bash
+# In a bundle, this is ./run.sh. On each device it runs the conformance tests and the four questions, and it
+# gathers all that they wrote in one archive. It ends within 8 minutes, and a failed step stops no other.
+set -uo pipefail
+
+usage() {
+  echo "usage: run.sh [--out FOLDER] [--time SECONDS] [DEVICE...]"
+  echo "  DEVICE          such as cuda:1 (default: each of cuda:0, hip:0 and opencl:0 that exists)"
+  echo "  --out FOLDER    where the results go (default: the current folder)"
+  echo "  --time SECONDS  for each question (default: 10, or less with many devices)"
+}
+
+refuse() {
+  echo "error: $1" >&2
+  usage >&2
+  exit 2
+}
+
+here=$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")
+deadline_s=450
+step_limit_s=120
+out=.
+question_s=
+devices=()
+while (($# > 0)); do
+  case $1 in
+    -h | --help)
+      usage
+      exit 0
+      ;;
+    --out | --time)
+      [[ -n ${2:-} ]] || refuse "$1 needs a value"
+      if [[ $1 == --out ]]; then out=$2; else question_s=$2; fi
+      shift
+      ;;
+    *)
+      [[ $1 =~ ^(cuda|hip|opencl):[0-9]+$ ]] || refuse "'$1' is not a device, such as cuda:0"
+      devices+=("$1")
+      ;;
+  esac
+  shift
+done
+[[ $question_s =~ ^([0-9]*\.?[0-9]+)?$ ]] || refuse "--time takes a number of seconds"
+named=${#devices[@]}
+((named > 0)) || devices=(cuda:0 hip:0 opencl:0)
+
+mkdir -p "$out" || refuse "cannot write to $out"
+results=$(mktemp -d "$out/readbench-$(date -u +%Y%m%dT%H%M%SZ)-XXX") || refuse "cannot write to $out"
+failures=0
+
+say() { printf '%-34s %s\n' "$1" "$2" | tee -a "$results/summary.txt"; }
+
+# step NAME PROGRAM ARGUMENTS... keeps the output in NAME.txt, and returns the program's status.
+step() {
+  local name=$1 program=$2 started=$SECONDS status=124 left=$((deadline_s - SECONDS))
+  shift 2
+  if ((left > 0)); then
+    BUNDLE_PROGRAM=$program timeout --foreground -k 5 $((left < step_limit_s ? left : step_limit_s)) \
+      "$here/readbench" "$@" &>"$results/$name.txt"
+    status=$?
+  fi
+  case $status in
+    0) say "$name" "ok, $((SECONDS - started)) s" ;;
+    77) say "$name" "$(tail -1 "$results/$name.txt")" ;;
+    124) say "$name" "FAILED: out of time" ;;
+    *) say "$name" "FAILED with exit $status: see $name.txt" ;;
+  esac
+  ((status == 0 || status == 77)) || failures=$((failures + 1))
+  return $status
+}
+
+# ask DEVICE NAME COMMAND ARGUMENTS...
+ask() {
+  local device=$1 name=${1/:/-}-$2
+  shift 2
+  step "$name" readbench "$@" --device "$device" --out "$results" --name "$name"
+}
+
+step doctor readbench doctor
+present=()
+for device in "${devices[@]}"; do
+  step "${device/:/-}-conformance" devices_test "$device"
+  (($? == 77)) || present+=("$device")
+done
+
+: "${question_s:=$((${#present[@]} > 3 ? 3 : 10))}"
+for device in "${present[@]}"; do
+  for question in diagnose padding sweep ceiling; do
+    ask "$device" "$question" "$question" --time "$question_s"
+  done
+  ask "$device" launch run dispatch/launch --case-time 0.2
+  if [[ $device == cuda:* && -x $here/bin/bare_copy ]]; then
+    step "${device/:/-}-bare-copy" bare_copy "${device#*:}"
+  fi
+  # The questions above used the event timer. The conformance tests begin by listing the device's timers.
+  for timer in host activity; do
+    grep -q "^timers:.* $timer" "$results/${device/:/-}-conformance.txt" || continue
+    ask "$device" "diagnose-$timer" diagnose --time "$question_s" --timing "$timer"
+  done
+done
+
+tar -czf "$results.tar.gz" -C "$out" "$(basename "$results")" || failures=$((failures + 1))
+echo "after $SECONDS s, the results are in $results and in $results.tar.gz"
+((failures == 0)) || exit 3
+if ((${#present[@]} == 0 || ${#present[@]} < named)); then
+  echo "error: a device is missing; doctor.txt says why" >&2
+  exit 4
+fi
