@@ -35,3 +35,6 @@ if(READBENCH_HAVE_CUDA)
   target_link_libraries(bare_copy PRIVATE readbench_backends readbench_cuda_runtime)
   add_dependencies(bare_copy readbench_plugin_cuda)
 endif()
+
+readbench_program_test(test_devices.py device)
+set_tests_properties(test_devices PROPERTIES ENVIRONMENT_MODIFICATION ${leaks})

@@ -1,0 +1,212 @@
+"""Real devices through the program: PoCL, the doubles, hosts without a driver, and the bundle."""
+
+import os
+import subprocess
+import tarfile
+
+import pytest
+
+SMALL = ("--shape", "1x1x256x8", "--cores", "4", "--time", "0.02")
+QUESTIONS = {
+    "diagnose": SMALL,
+    "padding": SMALL,
+    "sweep": ("--shape", "1x1x256x8", "--cores", "1,2,4,8", "--time", "0.02"),
+    "ceiling": ("--bytes", "64KiB", "--time", "0.02"),
+}
+READBACKS = ("run", "dispatch/readback", "--set", "bytes=4096", "--set", "cores=4", "--case-time", "0.005")
+
+
+def entry_of(readbench, name, env=None):
+    return next(device for device in readbench.json("doctor", env=env)["devices"] if device["name"] == name)
+
+
+def require_plugin(readbench, backend):
+    if not (readbench.build / "lib" / "readbench" / f"{backend}.so").exists():
+        pytest.skip(f"this build has no {backend} plug-in")
+
+
+def doubles(readbench, backend, **settings):
+    """The environment in which the plug-in runs over its double, which exits with 70 after a leak."""
+    require_plugin(readbench, backend)
+    folder = readbench.build / "tests" / "dispatch" / "backends" / "runtimes"
+    return {"LD_LIBRARY_PATH": str(folder),
+            **{f"READBENCH_DOUBLE_{key.upper()}": str(value) for key, value in settings.items()}}
+
+
+def timers_of(readbench, name, env=None):
+    return {timer["name"]: timer["needs_fence"] for timer in entry_of(readbench, name, env)["timers"]}
+
+
+def require_cupti(readbench):
+    env = doubles(readbench, "cuda")
+    if not any(name.startswith("libcupti") for name in os.listdir(env["LD_LIBRARY_PATH"])):
+        pytest.skip("this build has no CUPTI")
+
+
+@pytest.fixture
+def opencl(readbench):
+    require_plugin(readbench, "opencl")
+    done = subprocess.run([readbench.build / "bin" / "devices_test", "--gtest_filter=None", "opencl:0"],
+                          capture_output=True, text=True)
+    if done.returncode == 77:
+        pytest.skip(done.stdout)
+    return "opencl:0"
+
+
+def check_question(readbench, question, device, timer, env=None):
+    readbench(question, *QUESTIONS[question], "--device", device, "--timing", timer, "--name", question,
+              env=env)
+    cases, notes = readbench.cases(question), readbench.config(question)["cases"]
+    reads = {name: rows for name, rows in cases.items() if "commands" in rows}
+    assert len(reads) >= 3
+    assert all(rows["verified_bytes"] > 0 for rows in cases.values())
+    for name, rows in reads.items():
+        assert notes[name]["device"] == device and notes[name]["timer"] == timer
+        assert notes[name]["driver"] and notes[name]["runtime"]
+        assert rows["device_time(s)"] > 0 and rows["enqueue_time(s)"] > 0 and rows["host_only"] == 0
+        assert (rows["induced_fences"] > 0) == (timer == "host")
+    return cases
+
+
+@pytest.mark.parametrize("timer", ["host", "event", "activity"])
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_each_question_runs_on_opencl_under_each_timer(readbench, opencl, question, timer):
+    arms = {name.rpartition("/arm:")[2] for name in check_question(readbench, question, opencl, timer)}
+    assert arms >= {
+        "diagnose": {"baseline", "pin-destination"},
+        "padding": {"padded", "strip-after", "strip-fused", "pitched", "device-packed"},
+        "sweep": {"total-per-core-4", "total-batched-4", "total-gather-4"},
+        "ceiling": {"link-to-host-pinned", "link-to-host-registered", "link-to-device-pageable"},
+    }[question]
+
+
+@pytest.mark.parametrize("backend, timer", [("cuda", "activity"), ("cuda", "host"), ("hip", "event")])
+def test_the_questions_run_over_the_doubles(readbench, backend, timer):
+    if timer == "activity":
+        require_cupti(readbench)
+    for question in QUESTIONS:
+        check_question(readbench, question, f"{backend}:0", timer, doubles(readbench, backend))
+
+
+@pytest.mark.parametrize("memory", ["pinned", "pageable", "registered"])
+@pytest.mark.parametrize("dest", ["reused", "fresh"])
+def test_every_kind_of_host_memory_takes_every_strategy(readbench, memory, dest):
+    readbench("padding", *SMALL, "--device", "cuda:0", "--host-memory", memory, "--dest", dest,
+              env=doubles(readbench, "cuda"))
+    cases = readbench.cases()
+    assert any("strategy:pitched" in name for name in cases)
+    assert all(rows["verified_bytes"] > 0 for rows in cases.values())
+
+
+def test_without_fences_the_host_timer_gives_no_device_time(readbench, opencl):
+    readbench(*READBACKS, "--device", opencl, "--timing", "host", "--fence", "off")
+    cases = readbench.cases()
+    assert len(cases) == 3
+    for name, rows in cases.items():
+        assert "device_time(s)" not in rows and rows["induced_fences"] == 0
+        assert rows["verified_bytes"] == 4096 and rows["doorbells"] >= 1
+        assert rows["uses_compute_units"] == ("mode:gather" in name)
+
+
+@pytest.mark.parametrize("backend", ["cuda", "hip"])
+def test_without_a_driver_the_exit_is_4_with_the_runtimes_reason(readbench, backend):
+    require_plugin(readbench, backend)
+    entry = entry_of(readbench, f"{backend}:0")
+    if entry["available"]:
+        pytest.skip(f"this host has a {backend} device")
+    assert f"{backend}GetDeviceCount failed" in entry["reason"] and f"{backend}Error" in entry["reason"]
+    for words in (("diagnose", "--device", f"{backend}:0"), (*READBACKS, "--device", f"{backend}:all")):
+        assert f"{backend}GetDeviceCount failed" in readbench(*words, code=4).stderr
+    assert not any("device:soft" in path.read_text() for path in readbench.folder.glob("results/*"))
+
+
+def test_without_cupti_only_the_activity_timer_goes(readbench, tmp_path):
+    require_cupti(readbench)
+    env = doubles(readbench, "cuda")
+    assert timers_of(readbench, "cuda:0", env) == {"host": True, "event": False, "activity": False}
+    # A file of that name that does not load hides the real one too.
+    (name,) = (name for name in os.listdir(env["LD_LIBRARY_PATH"]) if name.startswith("libcupti"))
+    (tmp_path / name).write_text("not a library")
+    env["LD_LIBRARY_PATH"] = f"{tmp_path}:{env['LD_LIBRARY_PATH']}"
+    assert timers_of(readbench, "cuda:0", env) == {"host": True, "event": False}
+    readbench(*READBACKS, "--device", "cuda:0", env=env)
+    done = readbench("diagnose", *SMALL, "--device", "cuda:0", "--timing", "activity", env=env, code=4)
+    assert "activity" in done.stderr
+
+
+def test_all_measures_each_device_in_turn(readbench):
+    readbench("diagnose", *SMALL, "--device", "cuda:all", env=doubles(readbench, "cuda", devices=2))
+    notes = readbench.config()["cases"]
+    measured = [(notes[name]["device"], notes[name]["device_model"]) for name in readbench.cases()]
+    assert measured == sorted(measured)
+    assert set(measured) == {("cuda:0", "Test double 0"), ("cuda:1", "Test double 1")}
+    done = readbench("diagnose", "--device", "cuda:2", env=doubles(readbench, "cuda", devices=2), code=4)
+    assert "cuda:0 to cuda:1" in done.stderr
+
+
+@pytest.mark.parametrize("backend", ["cuda", "hip"])
+@pytest.mark.parametrize("call", ["FuncGetAttributes", "LaunchKernel"])
+@pytest.mark.parametrize("sticky", [{}, {"sticky": 1}])
+def test_an_error_fails_its_case_and_keeps_the_earlier_rows(readbench, backend, call, sticky):
+    env = doubles(readbench, backend, fail=f"{backend}{call}:1", **sticky)
+    done = readbench(*READBACKS, "--device", f"{backend}:0", env=env, code=3)
+    assert f"{backend}:0: {backend}{call} failed: the double's reason" in done.stderr
+    modes = {name.split("mode:")[1].split("/")[0] for name in readbench.cases()}
+    assert modes >= {"per-core", "batched"} and "gather" not in modes
+    assert f"{call} failed" in str(readbench.config()["cases"])
+
+
+def test_an_error_in_any_call_of_a_run_is_named(readbench):
+    calls = ["SetDevice", "StreamCreateWithFlags", "GetDeviceProperties", "DeviceGetPCIBusId", "EventCreate",
+             "Malloc", "HostRegister", "MemcpyAsync", "StreamSynchronize", "EventRecord", "EventElapsedTime"]
+    for call in calls:
+        done = readbench(*READBACKS, "--device", "cuda:0", "--host-memory", "registered", "--name", call,
+                         env=doubles(readbench, "cuda", fail=f"cuda{call}:1"), code=3)
+        assert f"cuda{call} failed: the double's reason" in done.stderr
+
+
+def test_a_lost_activity_record_fails_the_case(readbench):
+    require_cupti(readbench)
+    done = readbench(*READBACKS, "--device", "cuda:0", "--timing", "activity",
+                     env=doubles(readbench, "cuda", lose_after=0), code=3)
+    assert "CUPTI recorded" in done.stderr
+    assert readbench.cases() and not any("mode:per-core" in name for name in readbench.cases())
+
+
+def test_a_tracer_that_refuses_is_unavailable(readbench):
+    require_cupti(readbench)
+    done = readbench("diagnose", *SMALL, "--device", "cuda:0", "--timing", "activity",
+                     env=doubles(readbench, "cuda", fail="cuptiActivityRegisterCallbacks:1"), code=4)
+    assert "cuptiActivityRegisterCallbacks failed" in done.stderr and "--timing event" in done.stderr
+
+
+def test_the_comparison_with_a_bare_loop_reports_a_ratio_for_each_timer(readbench):
+    env = doubles(readbench, "cuda")
+    done = readbench("0", "64KiB", program=readbench.build / "bin" / "bare_copy", env=env)
+    lines = done.stdout.splitlines()
+    reported = [line.split()[1] for line in lines if "of bare" in line and "the goal of 0.98" in line]
+    assert reported == list(timers_of(readbench, "cuda:0", env))
+
+
+def test_the_bundle_runs_from_another_folder(readbench, opencl, tmp_path):
+    if "READBENCH_SANITIZE:STRING=\n" not in (readbench.build / "CMakeCache.txt").read_text():
+        pytest.skip("a bundle is made from a build without sanitizers")
+    script = readbench.source / "scripts" / "bundle.sh"
+    (tmp_path / "taken").mkdir()
+    (tmp_path / "taken" / "notes").touch()
+    assert "not a bundle" in readbench("--from", readbench.build, "taken", program=script, code=2).stderr
+
+    readbench("--from", readbench.build, "made", program=script)
+    bundle = (tmp_path / "made").rename(tmp_path / "moved away")
+    files = [path for path in bundle.rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) < 40 << 20
+    assert not any(b"READBENCH_DOUBLE_FAIL" in path.read_bytes() for path in files)
+
+    for libc in ("host", "own"):
+        readbench("diagnose", *SMALL, "--device", opencl, "--name", libc, program=bundle / "readbench",
+                  env={"BUNDLE_LIBC": libc})
+    done = readbench("--out", "gathered", "hip:999", program=bundle / "run.sh", code=4)
+    assert "hip-999-conformance" in done.stdout and "skipped" in done.stdout
+    (archive,) = tmp_path.glob("gathered/*.tar.gz")
+    with tarfile.open(archive) as gathered:
+        assert {"doctor.txt", "summary.txt"} <= {os.path.basename(name) for name in gathered.getnames()}
