@@ -39,6 +39,13 @@ function(readbench_library name)
   add_library(readbench_${name} STATIC ${ARG_SOURCES})
   readbench_configure(readbench_${name})
   target_compile_features(readbench_${name} PUBLIC cxx_std_20)
+  # Optimising is most of a build's time. The sanitizers' builds spend it only on code that loops over data,
+  # and the others spend little on code that is never timed.
+  if(READBENCH_SANITIZE AND name MATCHES "^(kernels|base|hugepage|tensor)$")
+    target_compile_options(readbench_${name} PRIVATE -O1)
+  elseif(NOT READBENCH_SANITIZE AND name MATCHES "^(cli|cli_frame|questions)$")
+    target_compile_options(readbench_${name} PRIVATE -O1)
+  endif()
   target_link_libraries(readbench_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()
 

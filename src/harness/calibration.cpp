@@ -26,7 +26,7 @@ Case no_larger_than(const Case& stand_in, std::size_t most_bytes) {
 
 const Kernel& fastest_kernel(Role role, const Case& stand_in, const Trial& asker) {
   const bool own_work = stand_in.benchmark == asker.measured().benchmark;
-  const Case raced = no_larger_than(stand_in, own_work ? 256 * mib : 64 * mib).as("");
+  const Case raced = no_larger_than(stand_in, own_work ? 256 * mib : 32 * mib).as("");
   Lab& lab = asker.bench().lab();
   const auto key = raced.name();
   if (const auto found = lab.calibrated.find(key); found != lab.calibrated.end()) return found->second;
