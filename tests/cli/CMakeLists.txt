@@ -10,6 +10,7 @@ readbench_program_test(test_run.py)
 readbench_program_test(test_bad_input.py)
 readbench_program_test(test_topologies.py)
 readbench_program_test(test_trace.py)
+readbench_program_test(test_layers.py)
 if(NOT READBENCH_SANITIZE)
   # These limit memory, or start other programs around ours, which a sanitizer's runtime does not take well.
   readbench_program_test(test_hosts.py)
