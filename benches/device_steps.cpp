@@ -53,6 +53,8 @@ RingSizes plain_rings(const Trial& trial) {
 std::shared_ptr<Readback> make_readback(Trial& trial, Device& device, const Workload& workload,
                                         ReadSteps steps) {
   auto& tensor = trial.tensor(workload);
+  // `soft` packs in host memory, which must be taken before the harness counts what is left.
+  if (steps.pack_on_device && !device.info().real) device.reserve({.pack = &tensor.geometry().layout});
   auto& output = trial.destination(steps.output_bytes);
   auto* staging = steps.staged ? &trial.destination(steps.moved_bytes, "staging") : nullptr;
   KernelFunction copy = nullptr;

@@ -58,7 +58,6 @@ Exit check_clocks(const Arguments& /*arguments*/) {
       for ([[maybe_unused]] auto iteration : state) operation.run(unused);
       operation.verify();
     };
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library's registry owns it
     benchmark::RegisterBenchmark(std::to_string(i).c_str(), turn)
         ->Iterations(i / turns == 3 ? 50000 : 2000)
         ->UseRealTime();

@@ -70,6 +70,7 @@ std::string device_section(const Topology& topology, Json& json) {
                     {"driver", info.driver},
                     {"runtime", info.runtime},
                     {"timers", Json::array()}});
+      modes.reserve(info.modes.size());
       for (const auto mode : info.modes) modes.push_back(mode_names(mode));
       for (const auto& [timer, needs_fence] : info.timers) {
         entry["timers"].push_back({{"name", timer_names(timer)}, {"needs_fence", needs_fence}});

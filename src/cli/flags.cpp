@@ -180,6 +180,7 @@ std::vector<DeviceName> devices_named(const std::string& text, const Ranks& rank
   if (name == device.backend) return {{device.backend, ranks.local_rank() % count}};
   if (!all) return {device};
   std::vector<DeviceName> devices;
+  devices.reserve(count);
   for (std::size_t index = 0; index < count; ++index) devices.push_back({device.backend, index});
   return devices;
 }

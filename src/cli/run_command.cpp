@@ -112,6 +112,7 @@ Exit run_selected(Session& session, const Arguments& arguments, const std::strin
   const auto selection = select_cases(
       arguments, family, arguments.text("REGEX").value_or(library.flag("filter").value_or("")), lab);
   std::vector<std::string> names;
+  names.reserve(selection.chosen.size());
   for (const auto index : selection.chosen) names.push_back(selection.cases[index].name());
   if (arguments.has("--list") || library.lists_only()) {
     if (lab.ranks().leads()) print_result(join(names, "\n") + "\n");

@@ -36,6 +36,10 @@ const DeviceInfo& SoftDevice::description() {
   return info;
 }
 
+void SoftDevice::reserve(const Request& request) {
+  if (request.pack != nullptr) engine_.make_room_to_pack(*request.pack);
+}
+
 // Upstream's order for each read. Its doorbell is an MMIO write, which costs more than this store.
 void SoftDevice::ring_doorbell(const ReadDescriptor& descriptor) {
   reader_.expect(descriptor);

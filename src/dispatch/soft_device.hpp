@@ -36,6 +36,7 @@ class SoftDevice : public Device {
 
   [[nodiscard]] const DeviceInfo& info() const override { return description(); }
   void load(std::span<const std::byte> bytes) override { engine_.load(bytes); }
+  void reserve(const Request& request) override;
   std::size_t submit(const Request& request, std::size_t first) override;
   void advance() override;
   bool drain(ChunkSink& sink) override { return reader_.drain(sink); }

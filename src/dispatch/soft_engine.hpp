@@ -20,6 +20,9 @@ class SoftEngine {
 
   void load(std::span<const std::byte> memory);
 
+  // Throws Unavailable.
+  void make_room_to_pack(const Layout& layout);
+
   // Makes the tensor that commands marked `packed` address.
   void pack(const Layout& layout);
 

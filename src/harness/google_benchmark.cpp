@@ -149,7 +149,6 @@ void GoogleBenchmark::run(const std::vector<std::string>& names,
         }
       }
     };
-    // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library's registry owns it
     benchmark::RegisterBenchmark(names[index].c_str(), repetition)->Iterations(1)->UseManualTime();
   }
   const auto display = make_reporter(prints_json());

@@ -33,6 +33,7 @@ std::vector<Case> kernel_cases(const Question& question, const Case& reference, 
 
 std::string kernel_lines(const std::vector<Arm>& arms) {
   std::vector<const Arm*> order;
+  order.reserve(arms.size());
   for (const auto& arm : arms) order.push_back(&arm);
   std::ranges::stable_sort(order, {}, &Arm::time);
   std::vector<TableRow> rows{{"kernel", "time", "GB/s", "speedup", "95% interval"}};
@@ -87,8 +88,8 @@ Answer ceiling(const Question& question, Lab& lab, RunLog& log) {
                             {"auto_kernel", find_arm(arms, "auto")->fact("kernel")},
                             {"read_gbps", read.rate() / 1e9},
                             {"write_gbps", write.rate() / 1e9}};
-  answer.text = fmt::format("Copying {} B from a {} source into a {} destination:\n", format_count(bytes), cache_names(reference[axis::cache]),
-                            dest_names(reference[axis::dest])) +
+  answer.text = fmt::format("Copying {} B from a {} source into a {} destination:\n", format_count(bytes),
+                            cache_names(reference[axis::cache]), dest_names(reference[axis::dest])) +
                 kernel_lines(arms) +
                 fmt::format("  Reading and then writing would take {}; the best copy takes {}.\n",
                             format_seconds(read.time() + write.time()), format_seconds(best->time()));

@@ -99,6 +99,7 @@ Answer diagnose(const Question& question, Lab& lab, RunLog& log) {
   inquiry.keep(arms);
 
   std::vector<Fix> measured;
+  measured.reserve(fixes.size());
   for (const auto& fix : fixes)
     measured.push_back({fix.measured.arm, fix.cause, find_arm(arms, fix.measured.arm)->speedup});
   const Verdict verdict = judge_fixes(measured, arms[1].speedup);

@@ -88,6 +88,7 @@ std::string series_lines(const std::vector<Arm>& arms, const SweepPlan& plan, co
   std::vector<std::string> labels;
   std::vector<std::string> legend;
   std::vector<Curve> curves;
+  labels.reserve(plan.cores.size());
   for (const auto cores : plan.cores) labels.push_back(std::to_string(cores));
   for (const auto mode : plan.modes) {
     auto& curve = curves.emplace_back(Curve{marks[static_cast<std::size_t>(mode)], {}});
