@@ -7,3 +7,5 @@ readbench_library(analysis
 
 # A second batch would compile the JSON library again.
 set_target_properties(readbench_analysis PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
+add_subdirectory(report)

@@ -1,5 +1,7 @@
 #include "cli/results/commands.hpp"
 
+#include "cli/results/report_command.hpp"
+
 namespace readbench {
 
 Flag run_positional(std::string name) {
@@ -9,6 +11,8 @@ Flag run_positional(std::string name) {
           .required = true};
 }
 
-std::vector<Command> result_commands() { return {compare_command(), check_command(), export_command()}; }
+std::vector<Command> result_commands() {
+  return {compare_command(), check_command(), report_command(), export_command()};
+}
 
 }  // namespace readbench

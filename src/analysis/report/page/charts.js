@@ -1,0 +1,154 @@
+// The two kinds of chart. Each comes with a caption, and with its values as a table.
+
+const INTERVAL_NOTE = "Whiskers are 95% intervals of the median.";
+
+// A browser refuses a canvas that is too tall.
+const MOST_BARS = 60;
+
+// `configure` takes the width. A chart is made anew when that or the theme changes, since its layout may too.
+function addChart(parent, {title, caption}, values, configure) {
+  const canvas = element("canvas");
+  canvas.setAttribute("role", "img");
+  canvas.setAttribute("aria-label", `${title}. ${caption}`);
+  const plot = element("div", {className: "plot"}, canvas);
+  const details = element("details", {}, element("summary", {}, "Values"));
+  details.addEventListener("toggle", () => details.append(values()), {once: true});
+  parent.append(element("figure", {}, element("h3", {}, title), plot, element("figcaption", {}, caption, details)));
+  canvas.redraw = () => {
+    if (Chart.getChart(canvas)) Chart.getChart(canvas).destroy();
+    const {height, ...config} = configure(plot.clientWidth);
+    plot.style.height = `${height}px`;
+    config.options.maintainAspectRatio = false;
+    new Chart(canvas, config);
+  };
+  canvas.redraw();
+}
+
+function redrawCharts() {
+  applyTheme();
+  for (const canvas of document.querySelectorAll("canvas")) canvas.redraw();
+}
+
+// An axis is {title, format}, with `log`, `ticks`, `min` and `max` where it needs them.
+function scaleOf(axis, values) {
+  const [least, most] = extent(values);
+  const scale = {
+    type: axis.log ? "logarithmic" : "linear",
+    title: {display: true, text: axis.title + (axis.log ? " (log scale)" : "")},
+    ticks: {callback: (value) => withoutZeros(axis.format(value)), maxRotation: 0, autoSkipPadding: 12},
+    grid: {drawBorder: false},
+  };
+  let ticks = axis.ticks;
+  if (axis.log) {
+    Object.assign(scale, {min: least / 1.25, max: most * 1.25});
+    const steps = most / least > 300 ? [1] : most / least > 6 ? [1, 2, 5] : [1, 1.5, 2, 3, 4, 5, 6, 8];
+    const decades = Array.from({length: 30}, (_, i) => 10 ** (i - 12));
+    ticks = ticks || decades.flatMap((decade) => steps.map((step) => step * decade));
+  } else {
+    Object.assign(scale, {suggestedMin: Math.min(0, least), suggestedMax: most, min: axis.min, max: axis.max});
+    if (!ticks) scale.ticks.maxTicksLimit = 8;
+  }
+  if (ticks) {
+    scale.afterBuildTicks = (built) => {
+      built.ticks = ticks.filter((value) => value >= built.min && value <= built.max).map((value) => ({value}));
+    };
+  }
+  return scale;
+}
+
+function legendOf(shown, labels) {
+  return {display: shown, position: "bottom", align: "start", labels: {color: colour("ink"), ...labels}};
+}
+
+function widestText(texts) {
+  const context = element("canvas").getContext("2d");
+  context.font = chartFont("700");
+  return extent(texts.map((text) => context.measureText(text).width))[1];
+}
+
+// Each row is an estimate with a `label` and a `text`. `parts` are stacked, each as {label, series, values}.
+function addBarChart(parent, spec) {
+  const {axis, references = []} = spec;
+  const rows = spec.rows.slice(0, MOST_BARS);
+  const cut = spec.rows.length > MOST_BARS && `Only the first ${MOST_BARS} are drawn; the values hold them all.`;
+  const parts = spec.parts || [{label: axis.title, series: 0, values: rows.map((row) => row.value)}];
+  const shown = spec.parts || [];
+  const titles = [axis.title, "95% interval", ...shown.map((part) => part.label)];
+  const values = () => table([["", "name"], ...titles.map((title) => [title, "number"])],
+    spec.rows.map((row, i) => [row.label, axis.format(row.value), formatInterval(row, axis.format),
+      ...shown.map((part) => axis.format(part.values[i]))]));
+
+  addChart(parent, {title: spec.title, caption: sentences(spec.caption, cut)}, values, (width) => {
+    const left = widestText(rows.map((row) => row.label)) + 12;
+    const right = widestText(rows.map((row) => row.text)) + 14;
+    const above = left + right > 0.5 * width;
+    const top = 4 + 15 * references.length;
+    const reach = [...rows.flatMap((row) => [row.value, row.high, row.mark]), ...references.map(({value}) => value)];
+    const tooltip = {callbacks: {
+      label: (item) => `${item.dataset.label}: ${axis.format(item.raw)}`,
+      footer: ([item]) => (item ? formatEstimate(rows[item.dataIndex], axis.format) : ""),
+    }};
+    return {
+      type: "bar",
+      height: top + rows.length * (above ? 40 : 26) + 56 + (parts.length > 1 ? (above ? 56 : 32) : 0),
+      data: {
+        labels: rows.map((row) => row.label),
+        datasets: parts.map((part) => ({
+          label: part.label, data: part.values.slice(0, MOST_BARS), backgroundColor: seriesFill(part.series),
+          barThickness: above ? 13 : 17,
+        })),
+      },
+      options: {
+        indexAxis: "y",
+        layout: {padding: above ? {top: top + 12} : {top, left, right}},
+        interaction: {mode: "index", axis: "y", intersect: false},
+        scales: {x: {...scaleOf(axis, reach), stacked: true}, y: {display: false, stacked: true}},
+        // With a part hidden, a bar would no longer end at its whisker and its text.
+        plugins: {legend: {...legendOf(parts.length > 1, {boxWidth: 22}), onClick: null}, tooltip},
+      },
+      plugins: [referenceLines(references), barIntervals(rows), barTexts(rows, above)],
+    };
+  });
+}
+
+// Each series is {label, points, style}, where a point is an estimate with an `x` and perhaps a `note`.
+function addLineChart(parent, spec) {
+  const {x, y, references = []} = spec;
+  const series = spec.series.filter(({points}) => points.length > 0);
+  const points = series.flatMap((one) => one.points);
+  const nameOf = x.describe || x.format;
+  const values = () => table([[""], [x.title], [y.title, "number"], ["95% interval", "number"], [""]],
+    series.flatMap((one) => one.points.map((point) =>
+      [one.label, nameOf(point.x), y.format(point.value), formatInterval(point, y.format), point.note])));
+  const referencesOn = (axis) => references.filter((one) => one.axis === axis).map((one) => one.value);
+  // One wild whisker would flatten every curve, so it runs off the plot instead.
+  const reach = 1.5 * extent(points.map((point) => point.value))[1];
+  const heights = points.flatMap(({value, low, high}) => [value, low, Math.min(high, reach)])
+    .concat(referencesOn("y"));
+  const tooltip = {
+    title: ([item]) => (item ? nameOf(item.raw.x) : ""),
+    label: (item) => `${item.dataset.label}: ${formatEstimate(item.raw, y.format)}`,
+    footer: ([item]) => (item && item.raw.note) || "",
+  };
+
+  addChart(parent, spec, values, (width) => ({
+    type: "line",
+    height: 300 + 22 * Math.ceil(series.length * 130 / width),
+    data: {
+      datasets: series.map((one, i) => ({
+        ...seriesLine(i), ...(one.style ? one.style() : {}), label: one.label, hidden: one.hidden, clip: false,
+        data: one.points.map((point) => ({...point, y: point.value})).sort((a, b) => a.x - b.x),
+      })),
+    },
+    options: {
+      layout: {padding: {top: 10 + 12 * references.length, right: 6}},
+      interaction: {mode: "nearest", intersect: false},
+      scales: {x: scaleOf(x, [...points.map((point) => point.x), ...referencesOn("x")]), y: scaleOf(y, heights)},
+      plugins: {
+        legend: legendOf(true, {usePointStyle: true, boxWidth: 10, boxHeight: 7}),
+        tooltip: {callbacks: tooltip},
+      },
+    },
+    plugins: [pointIntervals(), referenceLines(references)],
+  }));
+}

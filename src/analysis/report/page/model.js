@@ -1,0 +1,114 @@
+// Unpacks what report_data.cpp wrote. Names come from users' files, so they key Maps and never plain objects.
+
+function asObject(value) {
+  return value !== null && typeof value === "object" && !Array.isArray(value) ? value : {};
+}
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
+function distinct(values) {
+  return [...new Set(values)];
+}
+
+function extent(values) {
+  return values.filter(Number.isFinite)
+    .reduce(([least, most], value) => [Math.min(least, value), Math.max(most, value)], [Infinity, -Infinity]);
+}
+
+function lastOf(items) {
+  return items[items.length - 1];
+}
+
+function valueIn(record, measurement) {
+  return record.values[record.names.indexOf(measurement)];
+}
+
+// One of our own cases, with a time.
+class Case {
+  constructor(time, records) {
+    const parts = time.name.split("/");
+    this.name = time.name;
+    this.time = time;
+    this.benchmark = parts.slice(0, 2).join("/");
+    this.axes = new Map(parts.slice(2).map((part) => part.split(":")));
+    this.arm = this.axes.get("arm");
+    this.records = records;
+  }
+
+  // From the repetition whose time is nearest to the median, so that the figures belong together.
+  figure(measurement) {
+    const distance = (record) => Math.abs(valueIn(record, "time(s)") - this.time.value);
+    return valueIn(this.records.reduce((a, b) => (distance(b) < distance(a) ? b : a)), measurement);
+  }
+
+  get rate() {
+    const over = (seconds) => this.figure("moved_bytes") / seconds / 1e9;
+    return {value: over(this.time.value), low: over(this.time.high), high: over(this.time.low)};
+  }
+
+  // Such as "cache cold, threads 1".
+  describe(leftOut) {
+    return [...this.axes].filter(([axis]) => axis !== "arm" && !leftOut.includes(axis))
+      .map(([axis, value]) => (axis === "bytes" ? formatBytes(Number(value)) : `${axis} ${value}`)).join(", ");
+  }
+}
+
+function unpackRun(packed, index, pool) {
+  const config = asObject(JSON.parse(packed.config || "{}"));
+  const ours = packed.origin === "suite" || packed.origin === "profiler";
+  const part = (key) => asObject(ours ? config[key] : null);
+  const run = {
+    index, config, ours, name: packed.name, origin: packed.origin, model: packed.model,
+    date: packed.start ? packed.start.slice(0, 16).replace("T", " ") : "",
+    command: ours && typeof config.command === "string" ? config.command : "",
+    summary: ours && typeof config.summary === "string" ? config.summary : "",
+    verdict: part("verdict"), given: part("given"), workload: part("workload"),
+    host: part("host"), tags: part("tags"), facts: new Map(Object.entries(part("cases"))),
+    warnings: packed.warnings,
+    records: packed.records.map(([name, iteration, names, values, targets]) =>
+      ({name: pool[name], iteration, names: pool[names], values, targets})),
+    figures: packed.figures.map(([name, measurement, higherIsBetter, value, low, high]) =>
+      ({name: pool[name], measurement: pool[measurement], higherIsBetter, value, low, high})),
+    changes: packed.changes.map(([name, measurement, against, verdict, reason, ratio]) =>
+      ({name: pool[name], measurement: pool[measurement], against, verdict: pool[verdict], reason: pool[reason],
+        ratio})),
+  };
+  // Unless it was given a name, a run goes by its date.
+  run.label = run.name.replace("T", " ").startsWith(run.date) ? run.name : `${run.name} · ${run.date}`;
+  run.recordsByCase = groupBy(run.records, (record) => record.name);
+  run.cases = run.figures.filter((figure) => run.origin === "suite" && figure.value > 0)
+    .map((time) => new Case(time, run.recordsByCase.get(time.name)));
+  return run;
+}
+
+// {threshold, margin, runs}, with the oldest run first.
+function loadReport() {
+  const packed = JSON.parse(document.getElementById("data").textContent);
+  return {...packed, runs: packed.runs.map((run, index) => unpackRun(run, index, packed.pool))};
+}
+
+function casesOf(run, ...benchmarks) {
+  return run.cases.filter((one) => benchmarks.includes(one.benchmark));
+}
+
+function observedRate(run) {
+  const gbps = run.workload.moved_bytes / run.given.observed_s / 1e9;
+  return gbps > 0 && Number.isFinite(gbps) ? gbps : undefined;
+}
+
+// A question's arms have names. Other cases go by the axes in which they differ.
+function labelsOf(cases) {
+  const arms = cases.map((one) => one.arm);
+  if (arms.every(Boolean) && distinct(arms).length === cases.length) return arms;
+  const varying = distinct(cases.flatMap((one) => [...one.axes.keys()]))
+    .filter((axis) => cases.some((one) => one.axes.get(axis) !== cases[0].axes.get(axis)));
+  return cases.map((one) => varying.map((axis) => one.axes.get(axis)).filter(Boolean).join(", ") || one.describe([]));
+}
