@@ -40,30 +40,46 @@ def ceiling(cpu: int, size: int, seconds: float, cache: str = "cold") -> dict[st
                                   "--cpus", cpu, "--time", seconds))
 
 
-def best_kernel_time(times: dict[str, float]) -> float:
-    return min(time for name, time in times.items() if name not in NOT_KERNELS)
+def least_lead(leads: list[dict[str, float]]) -> float:
+    """The speed of auto over its strongest rival, where each rival counts by its median over the runs.
+
+    Taking each run's luckiest rival instead would turn noise into a deficit.
+    """
+    return min(median(run[name] for run in leads) for name in leads[0])
+
+
+def lead_over_our_kernels(runs: list[dict[str, float]]) -> float:
+    return least_lead([{name: time / times["auto"] for name, time in times.items() if name not in NOT_KERNELS}
+                       for times in runs])
 
 
 def against_peers(cpu: int, size: int, runs: int) -> None:
-    rows = []
+    cold, warm, likwid, mbw = [], [], [], []
     for _ in range(runs):
-        times = ceiling(cpu, size, 6)
-        rate = size / times["auto"] / 1e9
-        likwid, mbw = likwid_rates(cpu, size), mbw_rates(cpu, size)
-        if not likwid or not mbw:
+        likwid.append(likwid_rates(cpu, size))
+        cold.append(ceiling(cpu, size, 5))
+        mbw.append(mbw_rates(cpu, size))
+        # The peers loop over their buffers, so a source that fits in the last cache is warm for them.
+        warm.append(ceiling(cpu, size, 3, "warm") if size < 128 << 20 else cold[-1])
+        if not likwid[-1] or not mbw[-1]:
             raise SystemExit("error: likwid-bench or mbw printed no rate; run them by hand to see why")
-        rows.append([rate, times["memcpy"] / times["auto"], (times["read"] + times["write"]) / times["auto"],
-                     rate / max(likwid.values()), rate / max(mbw.values()),
-                     best_kernel_time(times) / times["auto"], times["auto"] / times["library"]])
-    print_row(f"{size:,}", *(median(column) for column in zip(*rows)))
+
+    def lead(ours: list[dict[str, float]], theirs: list[dict[str, float]]) -> float:
+        return least_lead([{name: size / times["auto"] / 1e9 / rate for name, rate in rates.items()}
+                           for times, rates in zip(ours, theirs)])
+
+    print_row(f"{size:,}", median(size / times["auto"] / 1e9 for times in cold),
+              median(times["memcpy"] / times["auto"] for times in cold),
+              median((times["read"] + times["write"]) / times["auto"] for times in cold),
+              lead(cold, likwid), lead(warm, likwid), lead(cold, mbw), lead_over_our_kernels(cold),
+              median(times["auto"] / times["library"] for times in cold))
 
 
 def against_our_own(cpu: int, size: int, runs: int) -> None:
     cells = []
     for cache in ("cold", "warm"):
-        all_times = [ceiling(cpu, size, 2.5, cache) for _ in range(runs)]
-        cells.append(median(best_kernel_time(times) / times["auto"] for times in all_times))
-        cells.append(median(times["memcpy"] / times["auto"] for times in all_times))
+        all_times = [ceiling(cpu, size, 3, cache) for _ in range(runs)]
+        cells += [lead_over_our_kernels(all_times), median(times["memcpy"] / times["auto"] for times in all_times)]
     print_row(f"{size:,}", *cells)
 
 
@@ -77,8 +93,8 @@ def main() -> None:
     cpu = host["plan"]["reader_cpus"][0]
     print(f"{host['host']['cpu_model']}; the speed of auto over each other's, the median of {options.runs} runs")
 
-    print_header("bytes", "auto, GB/s", "memcpy", "read, then write", "likwid's best", "mbw's best",
-                 "our best kernel", "library over auto")
+    print_header("bytes", "auto, GB/s", "memcpy", "read, then write", "likwid's best", "the same, both warm",
+                 "mbw's best", "our best kernel", "library over auto")
     for size in options.peers:
         against_peers(cpu, size, options.runs)
     print_header("bytes", "our best, cold", "memcpy, cold", "our best, warm", "memcpy, warm")

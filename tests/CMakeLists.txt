@@ -56,4 +56,5 @@ readbench_test(harness LIBRARIES readbench_questions LABELS threads
 add_subdirectory(record)
 add_subdirectory(analysis)
 add_subdirectory(dispatch/backends)
+add_subdirectory(report)
 add_subdirectory(cli)

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
+#include "cli/results/report_command.hpp"
 #include "cli/session.hpp"
 #include "questions/inquiry.hpp"
 
@@ -61,6 +62,8 @@ Exit ask(const Arguments& arguments, const std::string& command, Answerer answer
     Lab& lab = session.lab();
     const auto devices = devices_named(device_text, lab.ranks());
     RunLog& log = session.log();
+    const auto html = arguments.text("--html");
+    if (html && lab.ranks().leads()) require_report(*html);
     std::vector<Json> answers;
     std::string text;
     for (const auto& device : devices) {
@@ -83,7 +86,10 @@ Exit ask(const Arguments& arguments, const std::string& command, Answerer answer
       log.set("devices", answers);
     }
     text += "Results: " + json["files"]["measurement"].get<std::string>() + "\n";
-    session.finish([&] { print_result(arguments.has("--json") ? to_text(json, 2) + "\n" : text); });
+    session.finish([&] {
+      print_result(arguments.has("--json") ? to_text(json, 2) + "\n" : text);
+      if (html) write_report({json["files"]["run"].get<std::string>()}, *html);
+    });
     return Exit::done;
   });
 }
@@ -92,10 +98,11 @@ Command question_command(const std::string& name, const std::string& summary, An
                          const Flags& own, const Flags& workload = workload_flags()) {
   const Flags known{{"--observed", "FIGURE", "What you see today, such as 2GB/s or 10.5ms"},
                     {"--target-fps", "N", "The frames a second that you need"}};
+  const Flags html{{"--html", "FILE", "Also write the answer as a page with charts"}};
   const Flags time{{"--time", "SECONDS", "For the whole question; six rounds are always measured"}};
   return {name, summary,
           joined({workload, own, baseline_flags(), known, share_flags(), time, placement_flags(),
-                  method_flags(), output_flags()}),
+                  method_flags(), output_flags(), html}),
           [=](const Arguments& arguments) { return ask(arguments, name, answerer); }};
 }
 

@@ -33,6 +33,7 @@ HUGE = "1x1x4000000x4000000"
     ("diagnose --out /proc", 2, "cannot write /proc"),
     ("diagnose --name a/b", 2, "slash"),
     ("diagnose --trace /proc/nowhere/t.json", 2, "cannot write"),
+    ("diagnose --html /proc/nowhere/r.html", 2, "cannot write"),
     ("diagnose --trace-filter x", 2, "--trace FILE"),
     ("diagnose --log-level loud", 2, "choose from"),
     ("ceiling --bytes 0", 2, "--bytes"),

@@ -154,3 +154,12 @@ def test_sweep_says_plainly_when_batching_cannot_help(readbench):
     text = readbench("sweep", "--shape", "64x64", "--shard", "interleaved", "--cores", "1,4", *QUICK).stdout
     assert "Batching would not help" in " ".join(text.split())
     assert len(re.findall(r"cores \| +1 +4\n", text)) == 2
+
+
+def test_html_is_the_report_of_the_same_run(readbench):
+    done = readbench("padding", *SMALL, *QUICK, "--html", "results/answer.html", code=None)
+    if done.returncode == 4 and "Chart.js" in done.stderr:
+        pytest.skip("built without Chart.js")
+    readbench("report", "results", "-o", "again.html")
+    assert readbench.config()["summary"] in (readbench.folder / "results" / "answer.html").read_text()
+    assert (readbench.folder / "results" / "answer.html").read_text() == (readbench.folder / "again.html").read_text()
