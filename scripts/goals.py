@@ -8,12 +8,25 @@ from statistics import median
 from measuring import BIN, doctor, output_of, print_header, print_row, readbench, times_by_arm
 
 SHAPES = [
-    "--shape 1x1x1024x1 --cores 8", "--shape 256x128 --layout row --cores 16", "--shape 16x1x1x1000 --shard interleaved",
-    "--shape 3x1x1x1000 --dtype f32 --shard interleaved", "--shape 1x1x500x500 --shard block", "--shape 20000x3 --layout row",
-    "--shape 1x1x1x128256 --shard width", "--shape 2048x1024 --dtype u8", "--shape 8x3x224x224 --dtype f32",
-    "--shape 1x1x337920x1", "--shape 1x1x337920x1 --layout row", "--shape 2048x4096", "--shape 1x1x65536x20 --align 64",
-    "--shape 4096x1000 --layout row --shard width --cores 8", "--shape 64x49x2048 --shard block", "--shape 1x1x1000000x8",
-    "--blocks 256 --block-bytes 32KiB", "--shape 4096x8192 --dtype bfloat8_b", "--shape 4096x8192 --dtype f32",
+    "--shape 1x1x1024x1 --cores 8",
+    "--shape 256x128 --layout row --cores 16",
+    "--shape 16x1x1x1000 --shard interleaved",
+    "--shape 3x1x1x1000 --dtype f32 --shard interleaved",
+    "--shape 1x1x500x500 --shard block",
+    "--shape 20000x3 --layout row",
+    "--shape 1x1x1x128256 --shard width",
+    "--shape 2048x1024 --dtype u8",
+    "--shape 8x3x224x224 --dtype f32",
+    "--shape 1x1x337920x1",
+    "--shape 1x1x337920x1 --layout row",
+    "--shape 2048x4096",
+    "--shape 1x1x65536x20 --align 64",
+    "--shape 4096x1000 --layout row --shard width --cores 8",
+    "--shape 64x49x2048 --shard block",
+    "--shape 1x1x1000000x8",
+    "--blocks 256 --block-bytes 32KiB",
+    "--shape 4096x8192 --dtype bfloat8_b",
+    "--shape 4096x8192 --dtype f32",
     "--shape 8192x16384",
 ]
 
@@ -40,14 +53,15 @@ def strip() -> None:
 
 def predictions() -> None:
     print_header("workload", "moved bytes", "error of each strategy")
-    errors = []
+    errors: list[float] = []
     for flags in SHAPES:
         answer = readbench("padding", *flags.split(), "--time", 4)
         times = times_by_arm(answer)
         own = {name: abs(seconds / times[name] - 1) for name, seconds in answer["verdict"]["predicted_s"].items()}
         errors += own.values()
         print_row(flags, answer["workload"]["moved_bytes"], ", ".join(f"{name} {e:.0%}" for name, e in own.items()))
-    print(f"median {median(errors):.1%}, worst {max(errors):.1%}, over 25%: {sum(e > 0.25 for e in errors)} of {len(errors)}")
+    over = sum(error > 0.25 for error in errors)
+    print(f"median {median(errors):.1%}, worst {max(errors):.1%}, over 25%: {over} of {len(errors)}")
 
 
 def medians_of(*words: str) -> dict[str, dict[str, float]]:
@@ -67,7 +81,9 @@ def scaling() -> None:
     workloads = ",".join(f"{shape}-bf16-tile-a32-height-8x8" for shape in sizes)
     rows = medians_of("padding/readback.*strategy:strip", "--set", f"workload={workloads}", "--dest", "reused")
     for strategy in ("strip-after", "strip-fused"):
-        small, large = (next(row for name, row in rows.items() if f"{shape}-" in name and strategy in name) for shape in sizes)
+        small, large = (
+            next(row for name, row in rows.items() if f"{shape}-" in name and strategy in name) for shape in sizes
+        )
         print_row(strategy, *(large[key] / small[key] for key in ("time(s)", "peak_memory_bytes")))
 
 

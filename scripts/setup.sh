@@ -54,6 +54,7 @@ END
 }
 
 # What the programs need. They build without the report's charts, so that lack does not stop us.
+# shellcheck disable=SC2120  # more packages are optional
 install_build_packages() {
   install_packages "${build_packages[@]}" "$@"
   install_packages "${report_packages[@]}" || echo "going on without them: readbench report will not work" >&2

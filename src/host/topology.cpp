@@ -122,8 +122,9 @@ std::optional<int> Topology::node_of_device(const std::string& bus_address) cons
 
 Topology local_topology(bool with_pci) {
   const auto machine = new_handle(with_pci);
-  // These would start GPU runtimes, or hop over CPUs that are not ours.
-  for (const char* name : {"opencl", "cuda", "nvml", "rsmi", "levelzero", "gl", "x86"}) {
+  // These would start GPU runtimes, hop over CPUs that are not ours, or only look up the names of PCI
+  // devices.
+  for (const char* name : {"opencl", "cuda", "nvml", "rsmi", "levelzero", "gl", "x86", "pci"}) {
     hwloc_topology_set_components(machine.get(), HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, name);
   }
   if (hwloc_topology_load(machine.get()) != 0) {

@@ -46,7 +46,8 @@ std::vector<Condition> conditions_for(const Case& reference, const Question& que
                        reference.with(axis::pages, pages)});
   }
   const Cache other = reference[axis::cache] == Cache::cold ? Cache::warm : Cache::cold;
-  conditions.push_back({cache_names(other), cache_names(other) + " caches", reference.with(axis::cache, other)});
+  conditions.push_back(
+      {cache_names(other), cache_names(other) + " caches", reference.with(axis::cache, other)});
   add_dest(Dest::reused, "reused destination");
   add_dest(Dest::huge, "destination on huge pages");
   add_dest(Dest::fresh, "fresh destination");

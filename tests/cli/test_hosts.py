@@ -17,11 +17,20 @@ import pytest
 
 CPUS = sorted(os.sched_getaffinity(0))
 COPY = ["run", "copy.*memcpy.*cold", "--bytes", "8MiB", "--case-time", "0.001"]
-LONG = ["run", "dispatch/generate", "--case-time", "0.3", "--repetitions", "50", "--benchmark_enable_random_interleaving=true"]
+LONG = [
+    "run",
+    "dispatch/generate",
+    "--case-time",
+    "0.3",
+    "--repetitions",
+    "50",
+    "--benchmark_enable_random_interleaving=true",
+]
 POOL = Path("/sys/kernel/mm/hugepages/hugepages-2048kB")
 
-changes_the_system = pytest.mark.skipif(os.geteuid() != 0 or os.environ.get("READBENCH_TEST_SYSTEM") != "1",
-                                        reason="needs root and READBENCH_TEST_SYSTEM=1")
+changes_the_system = pytest.mark.skipif(
+    os.geteuid() != 0 or os.environ.get("READBENCH_TEST_SYSTEM") != "1", reason="needs root and READBENCH_TEST_SYSTEM=1"
+)
 needs_two_cpus = pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 
 
@@ -53,7 +62,9 @@ def wait_for(condition):
 
 @contextmanager
 def started(readbench, *words):
-    process = subprocess.Popen([readbench.path, *words], cwd=readbench.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        [readbench.path, *words], cwd=readbench.folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
     try:
         yield process
     finally:
@@ -93,7 +104,10 @@ def pool_of_16(readbench):
     if int(before) != 0:
         pytest.skip("somebody else has a pool")
     try:
-        if readbench("reserve", "2m", 16, program=readbench.source / "scripts" / "hugepages.sh", code=None).returncode != 0:
+        if (
+            readbench("reserve", "2m", 16, program=readbench.source / "scripts" / "hugepages.sh", code=None).returncode
+            != 0
+        ):
             pytest.skip("the pool cannot be filled")
         yield
     finally:
@@ -144,15 +158,21 @@ def test_transparent_huge_pages_off(readbench):
 
 @needs_two_cpus
 def test_affinity_changed_during_a_run(readbench):
-    with started(readbench, "run", "copy.*memcpy.*cold", "--bytes", "32MiB", "--case-time", "1.5", "--cpus", str(CPUS[0])) as process:
-        wait_for(lambda: list(readbench.folder.glob("results/run_*")) and os.sched_getaffinity(process.pid) == {CPUS[0]})
+    with started(
+        readbench, "run", "copy.*memcpy.*cold", "--bytes", "32MiB", "--case-time", "1.5", "--cpus", str(CPUS[0])
+    ) as process:
+        wait_for(
+            lambda: list(readbench.folder.glob("results/run_*")) and os.sched_getaffinity(process.pid) == {CPUS[0]}
+        )
         os.sched_setaffinity(process.pid, {CPUS[1]})
         assert "did not stay pinned" in process.communicate()[1] and process.returncode == 0
     assert (only_case(readbench)["threads_pinned"], only_case(readbench)["cpu_max"]) == (0, CPUS[1])
 
 
 def test_a_busy_neighbour(readbench):
-    with subprocess.Popen(["taskset", "-c", str(CPUS[0]), "timeout", "20", "sh", "-c", "while :; do :; done"]) as neighbour:
+    with subprocess.Popen(
+        ["taskset", "-c", str(CPUS[0]), "timeout", "20", "sh", "-c", "while :; do :; done"]
+    ) as neighbour:
         try:
             assert_doctor_warns(readbench, "neighbours", prefix=["taskset", "-c", CPUS[0]])
         finally:
@@ -165,7 +185,9 @@ def test_a_signal_leaves_the_finished_rows_in_valid_files(readbench, number):
         wait_for(lambda: list(readbench.folder.glob("results/run_*")) and len(readbench.cases()) >= 2)
         process.send_signal(number)
         assert process.wait(30) == (-number if number == signal.SIGKILL else 128 + number)
-    assert len(readbench.cases()) >= 2 and all({"time(s)", "cpu_max"} <= set(rows) for rows in readbench.cases().values())
+    assert len(readbench.cases()) >= 2 and all(
+        {"time(s)", "cpu_max"} <= set(rows) for rows in readbench.cases().values()
+    )
     assert readbench.config()["complete"] is False
     assert len(list(readbench.folder.glob("results/*.csv"))) == 2
 
@@ -179,8 +201,14 @@ def test_ctrl_c_in_a_question_gives_no_verdict(readbench):
 
 
 def test_runs_into_one_folder_at_once_keep_apart(readbench):
-    processes = [subprocess.Popen([readbench.path, "run", "generate.*gather", "--cores", str(cores), "--case-time", "0.05", "--quiet"],
-                                  cwd=readbench.folder, stdout=subprocess.DEVNULL) for cores in range(1, 7)]
+    processes = [
+        subprocess.Popen(
+            [readbench.path, "run", "generate.*gather", "--cores", str(cores), "--case-time", "0.05", "--quiet"],
+            cwd=readbench.folder,
+            stdout=subprocess.DEVNULL,
+        )
+        for cores in range(1, 7)
+    ]
     assert [process.wait() for process in processes] == [0] * 6
     names = [path.stem.removeprefix("run_") for path in readbench.folder.glob("results/run_*")]
     assert len({case for name in names for case in readbench.cases(name)}) == 6
@@ -190,7 +218,10 @@ def test_runs_into_one_folder_at_once_keep_apart(readbench):
 @pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
 @pytest.mark.parametrize("words", [COPY, ["padding", "--shape", "64x3", "--time", "0.01"]])
 def test_a_stdout_that_takes_nothing_is_exit_3_and_the_results_are_whole(readbench, words, redirection):
-    assert "cannot write to stdout" in readbench(*words, prefix=["sh", "-c", f'exec "$@" {redirection}', "-"], code=3).stderr
+    assert (
+        "cannot write to stdout"
+        in readbench(*words, prefix=["sh", "-c", f'exec "$@" {redirection}', "-"], code=3).stderr
+    )
     assert readbench.cases() and readbench.config()["complete"]
 
 
@@ -200,8 +231,11 @@ def test_a_limit_on_address_space(readbench):
 
 @changes_the_system
 def test_a_disk_that_fills_up_keeps_the_last_whole_files(readbench):
-    script = 'mkdir disk && mount -t tmpfs -o size=48k none disk || exit 77; "$@" --out disk; code=$?; cp -r disk results; exit $code'
-    done = readbench("run", "dispatch/generate", "--case-time", "0.001", prefix=["unshare", "-m", "sh", "-c", script, "-"], code=None)
+    script = """mkdir disk && mount -t tmpfs -o size=48k none disk || exit 77
+        "$@" --out disk; code=$?; cp -r disk results; exit $code"""
+    done = readbench(
+        "run", "dispatch/generate", "--case-time", "0.001", prefix=["unshare", "-m", "sh", "-c", script, "-"], code=None
+    )
     if done.returncode in (1, 77):
         pytest.skip("cannot mount a disk")
     assert done.returncode == 3 and "No space left" in done.stderr
@@ -214,7 +248,18 @@ def test_a_memory_limit(readbench):
     with cgroup("memory", {"memory.limit_in_bytes": "160M"}, {"memory.max": "160M"}) as prefix:
         assert "cgroup" in readbench("diagnose", "--shape", "8192x8192", prefix=prefix, code=4).stderr
         assert_doctor_warns(readbench, "memory", prefix=prefix)
-        readbench("run", "copy.*memcpy.*cold", "--set", "bytes=100MiB,8MiB", "--case-time", "0.001", "--name", "r", prefix=prefix, code=4)
+        readbench(
+            "run",
+            "copy.*memcpy.*cold",
+            "--set",
+            "bytes=100MiB,8MiB",
+            "--case-time",
+            "0.001",
+            "--name",
+            "r",
+            prefix=prefix,
+            code=4,
+        )
         assert [rows["moved_bytes"] for rows in readbench.cases("r").values()] == [8 << 20]
         answer = readbench.json("ceiling", "--bytes", "32MiB", "--time", "0.01", prefix=prefix)
         assert "cgroup" in answer["skipped"]["conditions"]

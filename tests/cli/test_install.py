@@ -11,13 +11,17 @@ def assert_works_like_the_build(readbench, program):
     assert readbench.json(*DIAGNOSE, program=program)["workload"]["useful_bytes"] == 12288
     built = {path.name for path in (readbench.build / "lib" / "readbench").glob("*.so")}
     assert {path.name for path in (program.parent.parent / "lib" / "readbench").glob("*.so")} == built
-    available = [[(device["name"], device["available"]) for device in readbench.json("doctor", program=one)["devices"]]
-                 for one in (program, readbench.path)]
+    available = [
+        [(device["name"], device["available"]) for device in readbench.json("doctor", program=one)["devices"]]
+        for one in (program, readbench.path)
+    ]
     assert available[0] == available[1]
 
 
 def build_consumer(readbench, *definitions):
-    readbench("-S", readbench.source / "tests" / "install", "-B", "consumer", "-G", "Ninja", *definitions, program="cmake")
+    readbench(
+        "-S", readbench.source / "tests" / "install", "-B", "consumer", "-G", "Ninja", *definitions, program="cmake"
+    )
     readbench("--build", "consumer", program="cmake")
     return readbench.folder / "consumer"
 
@@ -26,9 +30,18 @@ def test_installed_and_then_moved(readbench):
     readbench("--install", readbench.build, "--prefix", "first", program="cmake")
     prefix = (readbench.folder / "first").rename(readbench.folder / "moved")
     assert_works_like_the_build(readbench, prefix / "bin" / "readbench")
-    assert sorted(path.name for path in (prefix / "include" / "readbench").iterdir()) == ["copy.hpp", "profiler.hpp", "strip.hpp"]
+    assert sorted(path.name for path in (prefix / "include" / "readbench").iterdir()) == [
+        "copy.hpp",
+        "profiler.hpp",
+        "strip.hpp",
+    ]
     assert sorted(path.name for path in (prefix / "bin").iterdir()) == [
-        "readbench", "readbench-dispatch", "readbench-hugepage", "readbench-padding", "readbench-pool"]
+        "readbench",
+        "readbench-dispatch",
+        "readbench-hugepage",
+        "readbench-padding",
+        "readbench-pool",
+    ]
 
     consumer = build_consumer(readbench, f"-DCMAKE_PREFIX_PATH={prefix}")
     assert readbench(program=consumer / "uses_copy").stdout == "ok\n"
@@ -38,7 +51,10 @@ def test_installed_and_then_moved(readbench):
 
 
 def test_fetch_content_needs_none_of_our_packages(readbench):
-    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("fmt", "nlohmann_json", "benchmark", "spdlog", "PkgConfig")]
+    hidden = [
+        f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON"
+        for name in ("fmt", "nlohmann_json", "benchmark", "spdlog", "PkgConfig")
+    ]
     consumer = build_consumer(readbench, f"-DREADBENCH_CHECKOUT={readbench.source}", *hidden)
     assert readbench(program=consumer / "uses_copy").stdout == "ok\n"
 
@@ -47,7 +63,15 @@ def test_fetch_content_needs_none_of_our_packages(readbench):
 def test_packages(readbench, generator):
     if generator == "DEB" and not shutil.which("dpkg-shlibdeps"):
         pytest.skip("needs dpkg-dev")
-    readbench("-G", generator, "--config", readbench.build / "CPackConfig.cmake", "-B", readbench.folder / "packages", program="cpack")
+    readbench(
+        "-G",
+        generator,
+        "--config",
+        readbench.build / "CPackConfig.cmake",
+        "-B",
+        readbench.folder / "packages",
+        program="cpack",
+    )
     (package,) = (readbench.folder / "packages").glob("readbench*")
     if generator == "DEB":
         depends = readbench("--field", package, "Depends", program="dpkg-deb").stdout

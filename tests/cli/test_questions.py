@@ -9,14 +9,46 @@ import pytest
 
 QUICK = ["--time", "0.05"]
 SMALL = ["--shape", "1x1x2048x3", "--cores", "8"]
-EVERY_CASE = {"time(s)", "samples", "verified_bytes", "threads", "threads_pinned", "cpu_min", "cpu_max", "page_faults",
-              "peak_memory_bytes"}
+EVERY_CASE = {
+    "time(s)",
+    "samples",
+    "verified_bytes",
+    "threads",
+    "threads_pinned",
+    "cpu_min",
+    "cpu_max",
+    "page_faults",
+    "peak_memory_bytes",
+}
 WHOLE_READBACK = EVERY_CASE | {
-    "moved_bytes", "useful_bytes", "moved(GB/s)", "useful(GB/s)", "source_page_bytes", "source_huge_fraction",
-    "source_node", "commands", "command_bytes", "doorbells", "host_only", "simulated", "destination_time(s)",
-    "generate_time(s)", "copy_time(s)", "strip_time(s)", "frames_per_second", "speedup", "speedup_low", "speedup_high"}
-CAUSES = {"remove-padding": "padding", "strip-fused": "padding", "batch-commands": "commands", "tune-copy": "copy",
-          "reuse-destination": "destination"}
+    "moved_bytes",
+    "useful_bytes",
+    "moved(GB/s)",
+    "useful(GB/s)",
+    "source_page_bytes",
+    "source_huge_fraction",
+    "source_node",
+    "commands",
+    "command_bytes",
+    "doorbells",
+    "host_only",
+    "simulated",
+    "destination_time(s)",
+    "generate_time(s)",
+    "copy_time(s)",
+    "strip_time(s)",
+    "frames_per_second",
+    "speedup",
+    "speedup_low",
+    "speedup_high",
+}
+CAUSES = {
+    "remove-padding": "padding",
+    "strip-fused": "padding",
+    "batch-commands": "commands",
+    "tune-copy": "copy",
+    "reuse-destination": "destination",
+}
 
 
 def by_name(answer):
@@ -24,7 +56,7 @@ def by_name(answer):
 
 
 def test_diagnose_by_default_reads_unet_and_its_verdict_follows_from_its_rows(readbench):
-    answer = readbench.json("diagnose", *QUICK, "--observed", "1s", "--tag", "a=b,\"c\"", "--seed", "7")
+    answer = readbench.json("diagnose", *QUICK, "--observed", "1s", "--tag", 'a=b,"c"', "--seed", "7")
     assert (answer["format"], answer["command"]) == (1, "diagnose")
     assert {"useful_bytes": 675840, "moved_bytes": 21626880, "cores": 64}.items() <= answer["workload"].items()
     arms = by_name(answer)
@@ -39,8 +71,9 @@ def test_diagnose_by_default_reads_unet_and_its_verdict_follows_from_its_rows(re
         assert arm["case"].endswith(f"/arm:{name}") and WHOLE_READBACK <= set(rows)
         assert (rows["verified_bytes"], rows["host_only"], rows["simulated"]) == (675840, 1, 0)
         assert rows["time(s)"] == arm["time_s"] == pytest.approx(arms["baseline"]["time_s"] / rows["speedup"])
-        assert sum(rows[f"{stage}_time(s)"] for stage in ("destination", "generate", "copy", "strip")) == \
-            pytest.approx(rows["time(s)"])
+        assert sum(rows[f"{stage}_time(s)"] for stage in ("destination", "generate", "copy", "strip")) == pytest.approx(
+            rows["time(s)"]
+        )
         assert rows["frames_per_second"] == pytest.approx(1 / max(rows["time(s)"], rows["moved_bytes"] / 10.8e9))
 
     best = max(CAUSES, key=lambda name: arms[name]["speedup"])
@@ -65,8 +98,13 @@ def test_diagnose_fits_one_screen_and_shows_progress_only_on_a_terminal(readbenc
     assert "\r" not in done.stderr
 
     ours, theirs = pty.openpty()
-    subprocess.run([readbench.path, "diagnose", *SMALL, *QUICK], cwd=readbench.folder, stdout=subprocess.DEVNULL,
-                   stderr=theirs, check=True)
+    subprocess.run(
+        [readbench.path, "diagnose", *SMALL, *QUICK],
+        cwd=readbench.folder,
+        stdout=subprocess.DEVNULL,
+        stderr=theirs,
+        check=True,
+    )
     assert re.search(rb"\r\x1b\[K +\d+% ", os.read(ours, 4096))
 
 
@@ -76,13 +114,16 @@ def test_the_devices_share_caps_the_frames(readbench):
     assert arms["batch-commands"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 1))
 
 
-@pytest.mark.parametrize("flags, moved, fixes", [
-    ("--shape 64x32 --layout row --cores 64", 4096, ["batch-commands", "tune-copy"]),
-    ("--shape 1x1x33x33 --cores 1 --kernel auto", 8192, ["remove-padding", "strip-fused"]),
-    ("--shape 64x64 --dtype bfloat8_b --dest fresh", 4352, ["batch-commands", "tune-copy", "reuse-destination"]),
-    ("--blocks 16 --block-bytes 1,000", 16000, ["batch-commands", "tune-copy"]),
-    ("--preset classifier --kernel auto", 1048576, ["remove-padding", "strip-fused"]),
-])
+@pytest.mark.parametrize(
+    "flags, moved, fixes",
+    [
+        ("--shape 64x32 --layout row --cores 64", 4096, ["batch-commands", "tune-copy"]),
+        ("--shape 1x1x33x33 --cores 1 --kernel auto", 8192, ["remove-padding", "strip-fused"]),
+        ("--shape 64x64 --dtype bfloat8_b --dest fresh", 4352, ["batch-commands", "tune-copy", "reuse-destination"]),
+        ("--blocks 16 --block-bytes 1,000", 16000, ["batch-commands", "tune-copy"]),
+        ("--preset classifier --kernel auto", 1048576, ["remove-padding", "strip-fused"]),
+    ],
+)
 def test_diagnose_has_the_arms_that_apply(readbench, flags, moved, fixes):
     answer = readbench.json("diagnose", *flags.split(), *QUICK)
     assert answer["workload"]["moved_bytes"] == moved
@@ -100,7 +141,15 @@ def test_ceiling_has_every_kernel_and_the_users_own(readbench):
     answer = readbench.json("ceiling", "--bytes", "100KiB", "--kernel", own, "--observed", "2GB/s", *QUICK)
     arms, verdict = by_name(answer), answer["verdict"]
     assert list(arms)[0] == "memcpy"
-    assert set(arms) == {"control", "auto", "library", "user-good", "read", "write", *readbench.json("doctor")["kernels"]}
+    assert set(arms) == {
+        "control",
+        "auto",
+        "library",
+        "user-good",
+        "read",
+        "write",
+        *readbench.json("doctor")["kernels"],
+    }
     copies = [arm for name, arm in arms.items() if name not in ("control", "read", "write")]
     best = min(copies, key=lambda arm: arm["time_s"])
     assert verdict["ceiling_gbps"] == pytest.approx(102400 / best["time_s"] / 1e9)
@@ -124,7 +173,9 @@ def test_padding_predicts_from_other_sizes_and_gives_the_budget(readbench):
     assert verdict["proportional_s"]["device-packed"] == pytest.approx(arms["padded"]["time_s"] * 12000 / 393216)
     assert verdict["best"] in ("strip-after", "strip-fused", "device-packed")
     lead = arms["strip-after"]["time_s"] - arms["device-packed"]["time_s"]
-    assert verdict["device_pack_budget_s"] == pytest.approx(lead if arms["device-packed"]["speedup_interval"][0] > 1 else 0)
+    assert verdict["device_pack_budget_s"] == pytest.approx(
+        lead if arms["device-packed"]["speedup_interval"][0] > 1 else 0
+    )
     assert "2D" in answer["skipped"]["pitched"]
 
 
@@ -138,14 +189,20 @@ def test_sweep_has_both_series_in_every_mode(readbench):
     flags = ["sweep", "--shape", "512x512", "--cores", "1,8,100", "--command-cost", "2us", *QUICK]
     answer = readbench.json(*flags)
     arms, verdict = by_name(answer), answer["verdict"]
-    assert set(arms) == {"control"} | {f"{series}-{mode}-{cores}" for series in ("total", "shard")
-                                       for mode in ("per-core", "batched", "gather") for cores in (1, 8, 100)}
+    assert set(arms) == {"control"} | {
+        f"{series}-{mode}-{cores}"
+        for series in ("total", "shard")
+        for mode in ("per-core", "batched", "gather")
+        for cores in (1, 8, 100)
+    }
     for name, arm in arms.items():
         series = "shard" if name.startswith("shard") else "total"
         assert arm["moved_bytes"] == (2048 * arm["cores"] if series == "shard" else 524288)
         assert arm["commands"] == (1 if arm["mode"] == "gather" else arm["cores"])
         assert arm["speedup"] == pytest.approx(arms[f"{series}-per-core-{arm['cores']}"]["time_s"] / arm["time_s"])
-    assert verdict["break_even_shard_bytes"] == pytest.approx(verdict["per_command_s"] / max(verdict["per_byte_s"], 1e-12))
+    assert verdict["break_even_shard_bytes"] == pytest.approx(
+        verdict["per_command_s"] / max(verdict["per_byte_s"], 1e-12)
+    )
     assert verdict["per_command_interval_s"][0] <= verdict["per_command_s"] <= verdict["per_command_interval_s"][1]
     assert verdict["issue_with_waiter_s"] > 0 and verdict["device_commands_s"] == pytest.approx(16e-6)
 

@@ -15,8 +15,22 @@ def mpirun(readbench):
         pytest.skip("needs Open MPI and two CPUs")
 
     def prefix(binding="none"):
-        return ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "--mca", "pml", "ob1",
-                "-n", "2", "--bind-to", binding]
+        return [
+            "mpirun",
+            "--allow-run-as-root",
+            "--oversubscribe",
+            "--mca",
+            "btl",
+            "self,vader",
+            "--mca",
+            "pml",
+            "ob1",
+            "-n",
+            "2",
+            "--bind-to",
+            binding,
+        ]
+
     return prefix
 
 
@@ -26,12 +40,25 @@ def own_kernel(readbench, symbol):
 
 @pytest.mark.parametrize("binding", ["core", "none"])
 def test_two_ranks_get_two_cpus_and_write_one_result(readbench, mpirun, binding):
-    output = readbench.json(*COPY, "--set", "kernel=memcpy,library", "--repetitions", "2", "--strict",
-                            "--benchmark_enable_random_interleaving=true", prefix=mpirun(binding))
+    output = readbench.json(
+        *COPY,
+        "--set",
+        "kernel=memcpy,library",
+        "--repetitions",
+        "2",
+        "--strict",
+        "--benchmark_enable_random_interleaving=true",
+        prefix=mpirun(binding),
+    )
     assert len(list((readbench.folder / "results").iterdir())) == 2 and len(readbench.cases()) == 2
     assert sum(row["run_type"] == "iteration" for row in output["benchmarks"]) == 4
     for rows in readbench.cases().values():
-        assert (rows["ranks"], rows["ranks_sharing_cpu"], rows["threads_pinned_min"], rows["threads_pinned_max"]) == (2, 0, 1, 1)
+        assert (rows["ranks"], rows["ranks_sharing_cpu"], rows["threads_pinned_min"], rows["threads_pinned_max"]) == (
+            2,
+            0,
+            1,
+            1,
+        )
         assert rows["cpu_min"] < rows["cpu_max"]
         assert rows["time_min(s)"] <= rows["time_max(s)"] <= rows["time(s)"]
         assert 0 < rows["peak_memory_bytes_min"] <= rows["peak_memory_bytes_max"]
@@ -47,7 +74,10 @@ def test_ranks_on_one_cpu_are_named_and_fail_strict(readbench, mpirun):
 
 def test_one_rank_that_cannot_pin_is_named(readbench, mpirun):
     second = f'[ "$OMPI_COMM_WORLD_RANK" = 0 ] || set -- {readbench.build}/bin/restrict_self affinity "$@"; exec "$@"'
-    assert "on rank 1, a thread did not stay pinned" in readbench(*COPY, prefix=[*mpirun(), "sh", "-c", second, "-"]).stderr
+    assert (
+        "on rank 1, a thread did not stay pinned"
+        in readbench(*COPY, prefix=[*mpirun(), "sh", "-c", second, "-"]).stderr
+    )
     (rows,) = readbench.cases().values()
     assert (rows["threads_pinned_min"], rows["threads_pinned_max"]) == (0, 1)
 

@@ -13,9 +13,14 @@ def pool(readbench):
     def run(*words, code=0):
         (folder / "nr_hugepages").write_text("10\n")
         (folder / "free_hugepages").write_text("4\n")
-        done = readbench(*words, program=readbench.source / "scripts" / "hugepages.sh", code=code,
-                         env={"READBENCH_NODES_DIR": str(readbench.folder / "nodes")})
+        done = readbench(
+            *words,
+            program=readbench.source / "scripts" / "hugepages.sh",
+            code=code,
+            env={"READBENCH_NODES_DIR": str(readbench.folder / "nodes")}
+        )
         return int((folder / "nr_hugepages").read_text()), done.stdout + done.stderr
+
     return run
 
 
@@ -27,7 +32,10 @@ def test_the_pool_grows_and_shrinks_around_the_pages_in_use(pool):
     assert pool("release", "2m", 99, 1)[0] == 6
 
 
-@pytest.mark.parametrize("words, code", [("reserve 3m 1 1", 2), ("reserve 2m -1 1", 2), ("reserve 2m", 2), ("grow", 2), ("reserve 1g 1 1", 4)])
+@pytest.mark.parametrize(
+    "words, code",
+    [("reserve 3m 1 1", 2), ("reserve 2m -1 1", 2), ("reserve 2m", 2), ("grow", 2), ("reserve 1g 1 1", 4)],
+)
 def test_a_bad_request_changes_no_pool(pool, words, code):
     assert pool(*words.split(), code=code)[0] == 10
 

@@ -31,7 +31,7 @@ def check_plans(readbench, path):
         local = bits(node.get("cpuset")) & usable
         assert set(cpus) == local or (plan["remote"] and local in (set(), usable)), path
         cores = [core_of.get(cpu, cpu) for cpu in cpus]
-        assert len(set(cores[:len(set(cores))])) == len(set(cores)), f"{path}: a sibling comes before a core"
+        assert len(set(cores[: len(set(cores))])) == len(set(cores)), f"{path}: a sibling comes before a core"
     return readbench.json("doctor", "--topology", path)
 
 

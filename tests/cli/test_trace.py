@@ -31,13 +31,17 @@ def test_unet_has_64_command_spans(readbench):
 
 
 def test_the_pipeline_shows_its_waits(readbench):
-    readbench("run", "pipeline.*per-core", "--bytes", "1MiB", "--cores", "4", "--case-time", "0.001", "--trace", "t.json")
+    readbench(
+        "run", "pipeline.*per-core", "--bytes", "1MiB", "--cores", "4", "--case-time", "0.001", "--trace", "t.json"
+    )
     counts = spans_by_thread(readbench)
     assert counts["host", "command"] == 4 and counts["reader", "wait"] > 0
 
 
 def test_the_filter_chooses_arms(readbench):
-    readbench("padding", "--shape", "256x3", "--time", "0.01", "--trace", "t.json", "--trace-filter", "arm:(padded|control)$")
+    readbench(
+        "padding", "--shape", "256x3", "--time", "0.01", "--trace", "t.json", "--trace-filter", "arm:(padded|control)$"
+    )
     assert spans_by_thread(readbench)["host", "command"] == 2 * 8
 
 
