@@ -35,9 +35,9 @@ TEST(Cases, ExpandOnceForEachValueWithinTheLimit) {
       testing::HasSubstr("100,000"));
 }
 
-std::vector<Result> measure_briefly(const std::vector<Case>& cases, Settings settings = {}) {
+std::vector<Result> measure_briefly(const std::vector<Case>& cases, const Settings& settings = {}) {
   Ranks alone;
-  Lab lab(std::move(settings), alone);
+  Lab lab(settings, alone);
   return measure(lab, cases, {Nanoseconds{1}});
 }
 
