@@ -15,6 +15,8 @@ Verdict judge_fixes(std::span<const Fix> fixes, const Estimate& control) {
   Verdict verdict;
   if (!ranked.empty() && ranked.front().speedup.low > std::max(bottleneck_speedup, control.high)) {
     verdict.bottleneck = ranked.front();
+  } else if (!ranked.empty() && ranked.front().speedup.value > bottleneck_speedup) {
+    verdict.unsure = ranked.front();
   }
   const auto next = std::ranges::find_if(ranked, [&](const Fix& fix) {
     return helps(fix.speedup) && (!verdict.bottleneck || fix.cause != verdict.bottleneck->cause);

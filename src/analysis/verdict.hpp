@@ -24,6 +24,7 @@ struct Fix {
 
 struct Verdict {
   std::optional<Fix> bottleneck;
+  std::optional<Fix> unsure;     // would be the bottleneck, were its interval narrower
   std::optional<Fix> runner_up;  // the best fix of any other cause that helps
 };
 

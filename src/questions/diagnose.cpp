@@ -26,6 +26,11 @@ std::string verdict_sentence(const Verdict& verdict, const std::vector<FixArm>& 
   if (!verdict.bottleneck) {
     const auto text =
         fmt::format("Bottleneck: none{}. No single fix is surely more than 1.10x faster", scope);
+    if (const auto& fix = verdict.unsure) {
+      return fmt::format(
+          "{}. {} measured {}, but too noisily to be sure: try a longer --time, or an idle machine.", text,
+          fix->arm, speedup_text(fix->speedup.value));
+    }
     return next ? fmt::format("{}; the nearest is {}, at {}.", text, next->arm,
                               speedup_text(next->speedup.value))
                 : text + ".";

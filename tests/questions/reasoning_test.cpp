@@ -24,6 +24,11 @@ TEST(Verdict, NeedsAnIntervalAboveTheThresholdAndTheControl) {
   EXPECT_EQ(cause({1.2, 1.09, 1.3}, {1, 0.98, 1.02}), "none");
   EXPECT_EQ(cause({1.2, 1.15, 1.3}, {1.1, 1, 1.16}), "none");
   EXPECT_FALSE(judge_fixes({}, {1, 1, 1}).bottleneck);
+
+  const std::vector<Fix> noisy{{"tune-copy", "copy", {3, 0.9, 9}}};
+  const std::vector<Fix> small{{"tune-copy", "copy", {1.05, 1.04, 1.06}}};
+  EXPECT_TRUE(judge_fixes(noisy, {1, 1, 1}).unsure);
+  EXPECT_FALSE(judge_fixes(small, {1, 1, 1}).unsure);
 }
 
 TEST(Verdict, TheRunnerUpHasAnotherCause) {

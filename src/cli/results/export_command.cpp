@@ -64,7 +64,7 @@ Exit run_export(const Arguments& arguments) {
 
 Command export_command() {
   return {"export",
-          "Writes the other files that tt-metal's dashboards take",
+          "Writes the other files that tt-metal's dashboards take.",
           {run_positional("RUN"),
            {"--format", "FORMAT", "complete_run_<ts>.json, the default, or environment_<ts>.csv",
             export_format_names.all()},

@@ -64,7 +64,7 @@ Command report_command() {
   runs.help += "; the oldest first";
   runs.repeatable = true;
   return {"report",
-          "Shows runs as charts, in one HTML file that works offline",
+          "Shows runs as charts, in one HTML file that works offline.",
           {runs,
            {.name = "-o,--output", .value = "FILE", .help = "The HTML file to write", .required = true},
            {"--all", "", "Take every run of a folder, and not only its newest"},
