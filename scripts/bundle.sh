@@ -2,6 +2,8 @@
 # Makes a folder that runs on another x86-64 Linux machine with only a device driver. Its run.sh tests and
 # measures the devices there.
 set -euo pipefail
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
 
 usage() {
   echo "usage: scripts/bundle.sh [--from BUILD] [FOLDER]"
@@ -15,7 +17,6 @@ fail() {
   exit "$1"
 }
 
-source_dir=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 limit_mib=40
 build=
 folder=
@@ -38,7 +39,7 @@ while (($# > 0)); do
   esac
   shift
 done
-folder=${folder:-$source_dir/build/bundle}
+folder=${folder:-$root/build/bundle}
 
 [[ $(uname -m) == x86_64 ]] || fail 4 "a bundle is for x86-64, and this host is $(uname -m)" "make it on an x86-64 host"
 if [[ -e $folder && ! -f $folder/system/glibc-version && -n $(ls -A "$folder") ]]; then
@@ -46,8 +47,9 @@ if [[ -e $folder && ! -f $folder/system/glibc-version && -n $(ls -A "$folder") ]
 fi
 
 if [[ -z $build ]]; then
-  build=$source_dir/build
-  (cd "$source_dir" && cmake --preset release -DREADBENCH_TESTS=ON && cmake --build "$build") >&2
+  build=$root/build
+  install_build_packages "${test_packages[@]}"
+  build all -DREADBENCH_TESTS=ON
 fi
 for program in readbench devices_test; do
   [[ -x $build/bin/$program ]] || fail 2 "$build has no bin/$program" "build it with -DREADBENCH_TESTS=ON"
@@ -63,9 +65,9 @@ mkdir -p "$folder"/{bin,lib/readbench,system}
 getconf GNU_LIBC_VERSION | cut -d' ' -f2 >"$folder/system/glibc-version"
 cp "$build"/bin/{readbench,devices_test} "$build"/bin/bare_cop[y] "$folder/bin/"
 cp "${plugins[@]}" "$folder/lib/readbench/"
-install -m 755 "$source_dir/scripts/bundle-run.sh" "$folder/run.sh"
-install -m 755 "$source_dir/scripts/bundle-launch.sh" "$folder/readbench"
-cp "$source_dir/LICENSE" "$source_dir/docs/devices.md" "$folder/"
+install -m 755 "$root/scripts/bundle-run.sh" "$folder/run.sh"
+install -m 755 "$root/scripts/bundle-launch.sh" "$folder/readbench"
+cp "$root/LICENSE" "$root/docs/devices.md" "$folder/"
 strip "$folder"/bin/* "$folder"/lib/readbench/*
 
 # The C and C++ runtimes go apart, since a driver may need the newer ones of its own host. HIP's runtime stays

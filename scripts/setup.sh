@@ -11,7 +11,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     libspdlog-dev:spdlog/spdlog.h libfmt-dev:fmt/format.h libcli11-dev:CLI/CLI.hpp
     nlohmann-json3-dev:nlohmann/json.hpp)
   report_packages=(libjs-chart.js)
-  test_packages=(libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h python3-pytest:pytest)
+  test_packages=(libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h python3-pytest:pytest git:git)
 }
 
 is_present() {

@@ -51,15 +51,14 @@ def test_a_failed_trace_keeps_the_verdict(readbench):
 
 
 def test_the_report_is_among_the_results(readbench, tmp_path):
-    if not re.search(r"^  report ", readbench("--help").stdout, re.MULTILINE):
-        pytest.skip("this build has no report command")
-    assert "::warning::" not in gate(readbench).stdout
+    done = gate(readbench)
+    if "without Chart.js" in done.stderr:
+        pytest.skip("this build has no Chart.js")
+    assert "::warning::" not in done.stdout
     assert "<html" in (tmp_path / "gate-results/report.html").read_text()
 
 
 def test_the_default_trace_is_among_the_results(readbench, tmp_path):
-    if "--trace " not in readbench("diagnose", "--help", code=None).stdout:
-        pytest.skip("this build has no --trace")
     assert "::warning::the trace" not in gate(readbench, **PUSH).stdout
     assert '"ph"' in (tmp_path / "gate-results/trace.json").read_text()
 

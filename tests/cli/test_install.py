@@ -50,12 +50,25 @@ def test_installed_and_then_moved(readbench):
         assert not [name for name in ("fmt", "hwloc", "numa", "spdlog", "benchmark") if f"lib{name}" in libraries]
 
 
+def repository_of_the_sources(readbench):
+    """A repository of its own, since the checkout may have uncommitted changes, or no history."""
+    folder = readbench.folder / "origin"
+    for name in ("cmake", "include", "src"):
+        shutil.copytree(readbench.source / name, folder / name)
+    for name in ("CMakeLists.txt", "LICENSE"):
+        shutil.copy(readbench.source / name, folder)
+    author = ["-c", "user.name=readbench", "-c", "user.email=", "-c", "commit.gpgsign=false"]
+    for words in (["init", "-b", "main"], ["add", "."], [*author, "commit", "-m", "Sources"]):
+        readbench("-C", folder, *words, program="git")
+    return folder.as_uri()
+
+
 def test_fetch_content_needs_none_of_our_packages(readbench):
     hidden = [
         f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON"
         for name in ("fmt", "nlohmann_json", "benchmark", "spdlog", "PkgConfig")
     ]
-    consumer = build_consumer(readbench, f"-DREADBENCH_CHECKOUT={readbench.source}", *hidden)
+    consumer = build_consumer(readbench, f"-DREADBENCH_URL={repository_of_the_sources(readbench)}", *hidden)
     assert readbench(program=consumer / "uses_copy").stdout == "ok\n"
 
 

@@ -1,10 +1,10 @@
-# A user's project. It takes readbench from an installation, or with READBENCH_CHECKOUT through FetchContent.
+# A user's project. It takes readbench from an installation, or with READBENCH_URL through FetchContent.
 cmake_minimum_required(VERSION 3.22)
 project(consumer LANGUAGES CXX)
 
-if(READBENCH_CHECKOUT)
+if(READBENCH_URL)
   include(FetchContent)
-  FetchContent_Declare(readbench SOURCE_DIR ${READBENCH_CHECKOUT})
+  FetchContent_Declare(readbench GIT_REPOSITORY ${READBENCH_URL} GIT_TAG main)
   FetchContent_MakeAvailable(readbench)
 else()
   find_package(readbench 0.1 REQUIRED)
