@@ -20,16 +20,19 @@ enum class Stores {
 // The values are __builtin_prefetch's.
 enum class Hint { non_temporal = 0, l2 = 2, l1 = 3 };
 
+// A streaming store that misses the TLB stalls those behind it, and nothing else would walk the page tables
+// early. One prefetch a page does. On the source, it throws Zen 3's hardware prefetcher off its stream.
+enum class WalkAhead { none, destination, both };
+
 struct Tuning {
   Stores stores = Stores::regular;
   std::size_t ahead = 0;  // the prefetch distance in bytes; 0 leaves it to the hardware
   Hint hint = Hint::l1;
   std::size_t pages = 1;  // read side by side, since a hardware prefetcher follows one stream per 4 KiB page
-  std::size_t lines = 2;  // per page and step
-
-  // A streaming store that misses the TLB stalls those behind it, and nothing else would walk the page tables
-  // early. One prefetch a page does, for both sides.
-  bool walk_ahead = false;
+  std::size_t lanes =
+      1;  // far-apart parts read side by side, since a prefetcher runs only so far ahead of each
+  std::size_t lines = 2;  // per step, of each page or lane
+  WalkAhead walk_ahead = WalkAhead::none;
 };
 
 template <class Simd>
@@ -57,9 +60,14 @@ struct Loops {
     }
   }
 
+  // All loads come first. A load waits for any earlier store with the same offset in its page, and malloc's
+  // buffers lie 16 B past that of an aligned source.
   template <bool Streaming, std::size_t Bytes>
   [[gnu::always_inline]] static void move(std::byte* to, const std::byte* from) {
-    emit<Streaming, Bytes>(to, [from](std::size_t at) { return load(from + at); });
+    Vector vectors[Bytes / sizeof(Vector)];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < Bytes / sizeof(Vector); ++i) vectors[i] = load(from + i * sizeof(Vector));
+    emit<Streaming, Bytes>(to, [&](std::size_t at) { return vectors[at / sizeof(Vector)]; });
   }
 
   template <std::size_t Bytes, Hint Level = Hint::l1>
@@ -76,12 +84,24 @@ struct Loops {
     for (std::size_t at = 0; at < Bytes; at += line_bytes) __builtin_prefetch(to + at, 1, 3);
   }
 
-  // Calls step(offset, distance, odd page) over whole steps of `bytes`, and returns how many it covered.
+  // Calls step(offset, distance, whether the page or lane is odd) over whole steps of `bytes`, and returns
+  // how many it covered.
   template <Tuning T, class Step>
   [[gnu::always_inline]] static std::size_t walk(std::size_t bytes, Step step) {
     constexpr std::size_t stride = T.lines * line_bytes;
     std::size_t done = 0;
-    if constexpr (T.pages > 1) {
+    if constexpr (T.lanes > 1) {
+      // Each lane is a quarter of a page out of step with the last, so that none waits for another's stores.
+      constexpr std::size_t skew = page_bytes / 4;
+      const std::size_t share = bytes / T.lanes;
+      const std::size_t lane_bytes = share < skew ? 0 : share - (share - skew) % page_bytes;
+      for (std::size_t at = 0; at < lane_bytes; at += stride) {
+#pragma GCC unroll 8
+        for (std::size_t lane = 0; lane < T.lanes; ++lane)
+          step(lane * lane_bytes + at, T.ahead, lane % 2 == 1);
+      }
+      done = T.lanes * lane_bytes;
+    } else if constexpr (T.pages > 1) {
       for (; bytes - done >= T.pages * page_bytes; done += T.pages * page_bytes) {
         for (std::size_t at = 0; at < page_bytes; at += stride) {
           // Near a page's end, this stream's next bytes are in the next group of pages.
@@ -111,13 +131,13 @@ struct Loops {
       __builtin_memcpy(to, from, head);
       to += head, from += head, bytes -= head;
     }
-    const std::size_t done = walk<T>(bytes, [=](std::size_t at, std::size_t ahead, bool odd_page) {
-      if (T.walk_ahead && at % page_bytes == 0) {
+    const std::size_t done = walk<T>(bytes, [=](std::size_t at, std::size_t ahead, bool odd) {
+      if (T.walk_ahead != WalkAhead::none && at % page_bytes == 0) {
         prefetch<1, Hint::non_temporal>(to + at + 4 * page_bytes);
-        prefetch<1, Hint::l2>(from + at + 4 * page_bytes);
+        if (T.walk_ahead == WalkAhead::both) prefetch<1, Hint::l2>(from + at + 4 * page_bytes);
       }
       if constexpr (T.ahead != 0) prefetch<stride, T.hint>(from + at + ahead);
-      if (T.stores == Stores::streaming || (T.stores == Stores::mixed && odd_page)) {
+      if (T.stores == Stores::streaming || (T.stores == Stores::mixed && odd)) {
         move<true, stride>(to + at, from + at);
       } else {
         if constexpr (T.ahead != 0) prefetch_for_write<stride>(to + at + ahead);
@@ -167,8 +187,8 @@ struct Loops {
     const std::size_t head = bytes_to_line(target, bytes);
     __builtin_memset(target, value, head);
     auto* to = static_cast<std::byte*>(target) + head;
-    const std::size_t done = walk<T>(bytes - head, [=](std::size_t at, std::size_t ahead, bool odd_page) {
-      if (T.stores == Stores::streaming || (T.stores == Stores::mixed && odd_page)) {
+    const std::size_t done = walk<T>(bytes - head, [=](std::size_t at, std::size_t ahead, bool odd) {
+      if (T.stores == Stores::streaming || (T.stores == Stores::mixed && odd)) {
         emit<true, stride>(to + at, source);
       } else {
         if constexpr (T.ahead != 0) prefetch_for_write<stride>(to + at + ahead);
@@ -184,17 +204,20 @@ struct Loops {
 // The tunings that win on some CPU (docs/kernels.md). Kernels are named after them.
 namespace tuning {
 inline constexpr Tuning plain{.lines = 4};
+inline constexpr Tuning plain_lanes{.lanes = 3};
 inline constexpr Tuning regular{.ahead = 2048};
 inline constexpr Tuning regular_4pages{.ahead = 512, .pages = 4};
-inline constexpr Tuning stream{.stores = Stores::streaming, .ahead = 2048, .walk_ahead = true};
+inline constexpr Tuning stream{.stores = Stores::streaming, .ahead = 2048, .walk_ahead = WalkAhead::both};
 inline constexpr Tuning stream_near{.stores = Stores::streaming, .ahead = 768};
 inline constexpr Tuning stream_nta{
-    .stores = Stores::streaming, .ahead = 2048, .hint = Hint::non_temporal, .walk_ahead = true};
+    .stores = Stores::streaming, .ahead = 2048, .hint = Hint::non_temporal, .walk_ahead = WalkAhead::both};
 inline constexpr Tuning stream_4pages{
-    .stores = Stores::streaming, .ahead = 512, .pages = 4, .walk_ahead = true};
+    .stores = Stores::streaming, .ahead = 512, .pages = 4, .walk_ahead = WalkAhead::both};
+inline constexpr Tuning stream_lanes{
+    .stores = Stores::streaming, .ahead = 512, .lanes = 3, .walk_ahead = WalkAhead::destination};
 inline constexpr Tuning mixed{.stores = Stores::mixed, .ahead = 512, .pages = 4};
 inline constexpr Tuning mixed_l2{
-    .stores = Stores::mixed, .ahead = 1024, .hint = Hint::l2, .pages = 4, .walk_ahead = true};
+    .stores = Stores::mixed, .ahead = 1024, .hint = Hint::l2, .pages = 4, .walk_ahead = WalkAhead::both};
 }  // namespace tuning
 
 }  // namespace readbench

@@ -28,7 +28,7 @@ const Kernel& library_rule([[maybe_unused]] CpuVendor vendor) {
   // A Zen core streams stores as fast as it loads. A Xeon core runs out of fill buffers first, and gains by
   // sending half of its stores through the caches.
   if (vendor == CpuVendor::amd && isa_usable(Isa::avx512)) return row(avx512_kernels, "avx512-stream");
-  if (vendor == CpuVendor::amd && isa_usable(Isa::avx2)) return row(avx2_kernels, "avx2-stream");
+  if (vendor == CpuVendor::amd && isa_usable(Isa::avx2)) return row(avx2_kernels, "avx2-stream-lanes");
   if (vendor == CpuVendor::intel && isa_usable(Isa::avx2)) return row(avx2_kernels, "avx2-mixed");
 #endif
   return plain_memcpy;

@@ -130,7 +130,8 @@ TEST(Library, NeverPicksWhatTheCpuLacks) {
   unsetenv("READBENCH_DISABLE_ISA");
   if (!isa_usable(Isa::avx2)) return;
   EXPECT_EQ(library_rule(CpuVendor::intel).name, "avx2-mixed");
-  EXPECT_TRUE(library_rule(CpuVendor::amd).name.ends_with("-stream"));
+  EXPECT_EQ(library_rule(CpuVendor::amd).name,
+            isa_usable(Isa::avx512) ? "avx512-stream" : "avx2-stream-lanes");
 }
 
 TEST(Library, ThreadsMayCopyAtOnce) {
