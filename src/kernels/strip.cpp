@@ -102,8 +102,8 @@ std::vector<StripKernel> usable_strip_kernels() {
 StripMethod strip_rule(const Geometry& geometry) {
   static const StripKernel best = usable_strip_kernels().back();
   static const bool streams_well = cpu_vendor() == CpuVendor::amd;
-  // A tensor that fits in L2 is better left there for its reader.
-  return {best, streams_well && geometry.packed_bytes >= std::size_t{256} << 10};
+  static const bool before_zen4 = streams_well && !isa_usable(Isa::avx512);
+  return {best, streams_well && geometry.packed_bytes >= large_strip_bytes, before_zen4};
 }
 
 void strip_chunk(std::byte* to, std::span<const std::byte> chunk, std::size_t offset,
@@ -111,6 +111,7 @@ void strip_chunk(std::byte* to, std::span<const std::byte> chunk, std::size_t of
   if (geometry.packed()) return copy(to + offset, chunk.data(), chunk.size());
   walk_chunk(to, chunk, offset, geometry, std::memcpy, [&](Rectangle rectangle) {
     rectangle.streaming = method.streaming;
+    rectangle.long_runs = method.long_runs;
     method.kernel.run(rectangle);
   });
   if (method.streaming) store_fence();

@@ -21,6 +21,7 @@ struct Rectangle {
   std::size_t page_stride;         // between tiles
   std::size_t tile_element_bytes;  // 0 if row-major
   bool streaming;                  // the walk fences afterwards
+  bool long_runs;                  // stream 512 B of each output row at a time
 };
 
 struct StripKernel {
@@ -36,7 +37,11 @@ std::vector<StripKernel> usable_strip_kernels();
 struct StripMethod {
   StripKernel kernel;
   bool streaming;
+  bool long_runs;
 };
+
+// A smaller tensor fits in L2, and is better left there for its reader than streamed.
+inline constexpr std::size_t large_strip_bytes = std::size_t{256} << 10;
 
 // readbench::strip's fixed rule.
 StripMethod strip_rule(const Geometry& geometry);

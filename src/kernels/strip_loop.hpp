@@ -27,6 +27,9 @@ class StripLoops {
   // Eight tiles of a narrow bfloat16 tensor.
   static constexpr std::size_t lines_ahead = 128;
 
+  // Bytes of one output row. Zen 3 streams shorter runs at half the speed where rows lie whole pages apart.
+  static constexpr std::size_t long_run = 512;
+
   static std::size_t least(std::size_t a, std::size_t b) { return a < b ? a : b; }
 
   // Into L2 only: on Zen 4, prefetching a narrow tensor into L1 is up to twice as slow.
@@ -43,6 +46,7 @@ class StripLoops {
                                                 std::size_t from_pitch, std::size_t rows, std::size_t bytes) {
     if constexpr (Unit < 16) {
       // Rows that end up side by side are gathered, so that one vector store takes the place of many.
+#pragma GCC unroll 2
       for (; to_pitch == Unit && rows >= 16 / Unit;
            rows -= 16 / Unit, to += 16, from += 16 / Unit * from_pitch) {
         gather<Unit>(to, from, from_pitch);
@@ -128,12 +132,13 @@ class StripLoops {
       const Band band{
           r.to + y * r.to_pitch,        r.to_pitch, r.from + y / tile_side * r.from_pitch, r.page_stride,
           least(tile_side, r.rows - y), whole};
+      const bool long_runs = r.long_runs && whole * tile_row >= long_run;
       if (r.streaming && line_aligned(r, whole * tile_row)) {
-        untilize<Element, true>(band);
-      } else if (r.streaming && whole * tile_row >= 4 * staged_bytes) {
-        untilize_skewed<Element>(band);
+        long_runs ? untilize<Element, true, long_run / tile_row>(band) : untilize<Element, true, 2>(band);
+      } else if (r.streaming && whole * tile_row >= long_run) {
+        long_runs ? untilize_skewed<Element, long_run>(band) : untilize_skewed<Element, 128>(band);
       } else {
-        untilize<Element, false>(band);
+        untilize<Element, false, 8>(band);
       }
       if (r.row_bytes % tile_row != 0) edge_tiles<Element>(r, y, y + band.rows, whole);
     }
@@ -150,57 +155,63 @@ class StripLoops {
   };
 
   // Writes each output row of a block in one go, and meanwhile prefetches the matching share of the tiles
-  // that lie `ahead` further on, in address order. `own_ahead` does the same for the output.
-  template <std::size_t Element, bool Streaming, Hint Level>
+  // that lie `ahead` further on, in address order within each of `Lanes` parts. `own_ahead` does the same for
+  // the output.
+  template <std::size_t Element, bool Streaming, Hint Level, std::size_t Lanes = 1>
   [[gnu::always_inline]] static void untilize_block(const Band& b, std::size_t ahead, std::size_t own_ahead) {
     constexpr std::size_t face_row = face_side * Element;
     constexpr std::size_t face = face_side * face_row;
     const std::byte* next = b.from + ahead * b.page_stride;
     for (std::size_t i = 0; b.rows < tile_side && i < b.tiles; ++i) {
-      prefetch_tile<Element>(next + i * b.page_stride, b.rows, 2 * face_row);
+      prefetch_short_tile<face_row>(next + i * b.page_stride, b.rows);
     }
     for (std::size_t y = 0; y < b.rows; ++y) {
       const std::byte* from = b.from + y / face_side * 2 * face + y % face_side * face_row;
       std::byte* to = b.to + y * b.to_pitch;
-      for (std::size_t i = 0; i < b.tiles;
-           ++i, from += b.page_stride, to += 2 * face_row, next += 2 * face_row) {
-        if (b.rows == tile_side) Loop::template prefetch<2 * face_row, Level>(next);
+      for (std::size_t i = 0; i < b.tiles; ++i, from += b.page_stride, to += 2 * face_row) {
+        if (b.rows == tile_side) {
+          Loop::template prefetch<2 * face_row, Level>(next + i % Lanes * (b.tiles / Lanes) * b.page_stride);
+          if (i % Lanes == Lanes - 1) next += 2 * face_row;
+        }
         if (own_ahead != 0) Loop::template prefetch_for_write<2 * face_row>(to + own_ahead);
         join_faces<Streaming, face_row>(to, from, from + face);
       }
     }
   }
 
-  // Streaming stores need no run of neighbours, and a small block stays clear of L1's set conflicts.
-  // Regular ones want a longer run in each output row.
-  template <std::size_t Element, bool Streaming>
+  // A block of two tiles stays clear of L1's set conflicts. Regular stores want a longer run in each output
+  // row.
+  template <std::size_t Element, bool Streaming, std::size_t Block>
   static void untilize(const Band band) {
     constexpr std::size_t tile_row = tile_side * Element;
-    constexpr std::size_t block = Streaming ? 2 : 8;
-    for (std::size_t first = 0; first < band.tiles; first += block) {
-      untilize_block<Element, Streaming, Hint::l1>(
-          {band.to + first * tile_row, band.to_pitch, band.from + first * band.page_stride, band.page_stride,
-           band.rows, least(block, band.tiles - first)},
-          block, Streaming ? 0 : block * tile_row);
+    for (std::size_t first = 0; first < band.tiles; first += Block) {
+      const Band block{band.to + first * tile_row, band.to_pitch, band.from + first * band.page_stride,
+                       band.page_stride,           band.rows,     least(Block, band.tiles - first)};
+      if (Streaming && Block * tile_row == long_run && block.tiles == Block) {
+        untilize_block<Element, Streaming, Hint::l2, 4>(block, Block, 0);
+      } else {
+        untilize_block<Element, Streaming, Hint::l1>(block, Block, Streaming ? 0 : Block * tile_row);
+      }
     }
   }
 
-  static constexpr std::size_t staged_bytes = 128;
-
   // Where the output's rows start inside a line, as malloc's do, a block goes through a buffer in L1. Whole
   // lines stream out of that, and what is left of each row is carried over to the next block.
-  template <std::size_t Element>
+  template <std::size_t Element, std::size_t Run>
   static void untilize_skewed(const Band band) {
     constexpr std::size_t tile_row = tile_side * Element;
-    constexpr std::size_t block = staged_bytes / tile_row;
-    constexpr std::size_t pitch = line_bytes + staged_bytes;
+    constexpr std::size_t block = Run / tile_row;
+    constexpr std::size_t pitch = line_bytes + Run;
     alignas(line_bytes) std::byte stage[tile_side * pitch];
     for (std::size_t first = 0; first < band.tiles; first += block) {
       const std::size_t tiles = least(block, band.tiles - first);
-      untilize_block<Element, false, Hint::l2>(
-          {stage + line_bytes, pitch, band.from + first * band.page_stride, band.page_stride, band.rows,
-           tiles},
-          2 * block, 0);
+      const Band staged{stage + line_bytes, pitch,     band.from + first * band.page_stride,
+                        band.page_stride,   band.rows, tiles};
+      if (Run == long_run && tiles == block) {
+        untilize_block<Element, false, Hint::l2, 4>(staged, 2 * block, 0);
+      } else {
+        untilize_block<Element, false, Hint::l2>(staged, 2 * block, 0);
+      }
       for (std::size_t y = 0; y < band.rows; ++y) {
         std::byte* const carried = stage + y * pitch;
         const std::byte* from = carried + line_bytes;
@@ -237,15 +248,20 @@ class StripLoops {
     }
   }
 
-  template <std::size_t Element>
-  [[gnu::always_inline]] static void prefetch_tile(const std::byte* tile, std::size_t rows,
+  template <std::size_t FaceRow>
+  [[gnu::always_inline]] static void prefetch_face(const std::byte* face, std::size_t rows,
                                                    std::size_t bytes) {
-    constexpr std::size_t face_row = face_side * Element;
-    for (std::size_t y = 0; y < rows; y += face_side) {
-      const std::size_t before_last = (least(face_side, rows - y) - 1) * face_row;
-      prefetch_range(tile + y * 2 * face_row, before_last + least(bytes, face_row));
-      if (bytes > face_row)
-        prefetch_range(tile + (y * 2 + face_side) * face_row, before_last + bytes - face_row);
+    const std::size_t last = (rows - 1) * FaceRow + bytes - 1;
+    if (rows < face_side) return prefetch_range(face, last + 1);
+    Loop::template prefetch<face_side * FaceRow, Hint::l2>(face);
+    Loop::template prefetch<1, Hint::l2>(face + last);
+  }
+
+  template <std::size_t FaceRow>
+  [[gnu::always_inline]] static void prefetch_short_tile(const std::byte* tile, std::size_t rows) {
+    for (std::size_t face = 0; face / 2 * face_side < rows; ++face) {
+      prefetch_face<FaceRow>(tile + face * face_side * FaceRow, least(face_side, rows - face / 2 * face_side),
+                             FaceRow);
     }
   }
 
@@ -263,18 +279,23 @@ class StripLoops {
     const std::size_t ahead = across != 0 ? 0 : (lines_ahead / tile_lines + 1) * rectangle.from_pitch;
 
     with_unit<face_row>(last_bytes, [=, r = rectangle](auto unit) {
-      for (std::size_t y = top; y < bottom; y += face_side) {
-        const std::size_t rows = least(face_side, bottom - y);
+      const auto move_faces = [&](std::size_t y, std::size_t rows) __attribute__((always_inline)) {
         const std::byte* from =
             r.from + y / tile_side * r.from_pitch + across * r.page_stride + y % tile_side * 2 * face_row;
         std::byte* to = r.to + y * r.to_pitch + across * 2 * face_row;
-        if (ahead != 0) prefetch_tile<Element>(from + ahead, rows, bytes);
         if (both_faces) {
+          if (ahead != 0) prefetch_face<face_row>(from + ahead, rows, face_row);
           short_rows<face_row>(to, r.to_pitch, from, face_row, rows, face_row);
           to += face_row, from += face_side * face_row;
         }
+        if (ahead != 0) prefetch_face<face_row>(from + ahead, rows, last_bytes);
         short_rows<unit()>(to, r.to_pitch, from, face_row, rows, last_bytes);
-      }
+      };
+      // Whole faces are unrolled. In a loop, the hardware sees a stride of one line, and follows it into the
+      // gaps.
+      std::size_t y = top;
+      for (; bottom - y >= face_side; y += face_side) move_faces(y, face_side);
+      if (y < bottom) move_faces(y, bottom - y);
     });
   }
 };

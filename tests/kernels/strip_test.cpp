@@ -64,10 +64,10 @@ TEST(Strip, EveryKernelMatchesTheReferenceOnRandomLayoutsAndChunks) {
           << "wrote outside";
     };
     for (const auto& kernel : usable_strip_kernels()) {
-      for (const bool streaming : {false, true}) {
-        expect_plain([&](std::byte* to, auto chunk, std::size_t at) {
-          strip_chunk(to, chunk, at, geometry, {kernel, streaming});
-        });
+      for (const StripMethod method :
+           {StripMethod{kernel, false, false}, {kernel, true, false}, {kernel, true, true}}) {
+        expect_plain(
+            [&](std::byte* to, auto chunk, std::size_t at) { strip_chunk(to, chunk, at, geometry, method); });
       }
     }
     expect_plain([&](std::byte* to, auto chunk, std::size_t at) {
