@@ -1,10 +1,12 @@
 #include "questions/prediction.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "analysis/fit.hpp"
 #include "base/units.hpp"
+#include "kernels/strip_kernels.hpp"
 
 namespace readbench {
 namespace {
@@ -16,14 +18,11 @@ std::size_t scaled(std::size_t size, std::size_t unit, double factor) {
   return static_cast<std::size_t>(factor < 1 ? std::floor(wanted) : std::ceil(wanted)) * unit + size % unit;
 }
 
-}  // namespace
-
-std::vector<Workload> neighbours_of(const Workload& workload) {
+std::vector<Workload> resized(const Workload& workload, std::array<double, 2> factors) {
   const Geometry g = workload.geometry();
   const Layout& layout = g.layout;
-  const bool large = g.padded_bytes > 96 * mib;
   std::vector<Workload> neighbours;
-  for (const double factor : large ? std::vector{0.35, 0.7} : std::vector{0.7, 1.4}) {
+  for (const double factor : factors) {
     std::size_t batches = layout.batches;
     std::size_t rows = layout.rows;
     std::size_t columns = layout.columns;
@@ -47,6 +46,18 @@ std::vector<Workload> neighbours_of(const Workload& workload) {
         workload.scattered ? std::vector{rows, columns} : std::vector{batches, rows, columns};
   }
   return neighbours;
+}
+
+}  // namespace
+
+std::vector<Workload> neighbours_of(const Workload& workload) {
+  constexpr std::array smaller{0.35, 0.7};
+  if (workload.geometry().padded_bytes > 96 * mib) return resized(workload, smaller);
+  // The strip changes its stores at one size, and a time from the other side of that says little.
+  const auto streams = [](const Workload& of) { return of.geometry().packed_bytes >= large_strip_bytes; };
+  auto around = resized(workload, {0.7, 1.4});
+  if (streams(around[0]) == streams(around[1])) return around;
+  return resized(workload, streams(workload) ? std::array{1.4, 2.0} : smaller);
 }
 
 Predictions predict(const std::vector<Case>& cases, Inquiry& inquiry, double share) {

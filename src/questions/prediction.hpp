@@ -10,7 +10,7 @@
 namespace readbench {
 
 // Two workloads with the same layout and padding, neither of the same size: one smaller and one larger where
-// that can be done, and both smaller for a large tensor.
+// that can be done, and both on one side for a large tensor or one near large_strip_bytes.
 std::vector<Workload> neighbours_of(const Workload& workload);
 
 struct Predictions {

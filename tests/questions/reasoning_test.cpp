@@ -4,6 +4,7 @@
 #include "analysis/fit.hpp"
 #include "analysis/verdict.hpp"
 #include "benches/catalogue.hpp"
+#include "kernels/strip_kernels.hpp"
 #include "questions/ceiling_conditions.hpp"
 #include "questions/observed.hpp"
 #include "questions/plot.hpp"
@@ -83,6 +84,14 @@ TEST(Prediction, IsNeverFittedOnTheSizeThatItPredicts) {
     std::set<std::size_t> sizes{workload.geometry().padded_bytes};
     for (const auto& neighbour : neighbours_of(workload)) sizes.insert(neighbour.geometry().padded_bytes);
     ASSERT_EQ(sizes.size(), 3) << workload_name(workload);
+  }
+}
+
+TEST(Prediction, StaysOnItsOwnSideOfWhereTheStripStartsToStream) {
+  for (const std::size_t rows : {3200, 4064, 4096, 5000}) {
+    const Workload workload{.shape = {rows, 32}};
+    for (const auto& neighbour : neighbours_of(workload))
+      EXPECT_EQ(neighbour.useful_bytes() >= large_strip_bytes, rows >= 4096) << rows;
   }
 }
 
