@@ -40,12 +40,15 @@ std::optional<Better> Comparer::direction_of(Origin origin, std::string_view mea
 }
 
 Comparer::Series& Comparer::series_for(std::string_view name, std::string_view measurement, Better better) {
-  const auto place =
-      series_places_.find_or_add(hash_of(name, hash_of(lower(measurement))), [&](std::size_t known) {
-        return series_[known].name == name && equal_ignoring_case(series_[known].measurement, measurement);
-      });
-  if (place == series_.size()) series_.push_back({std::string(name), std::string(measurement), better});
-  return series_[place];
+  const auto matches = [&](std::size_t known) {
+    return series_[known].name == name && equal_ignoring_case(series_[known].measurement, measurement);
+  };
+  // Runs mostly list their cases in one order, and the hash costs a cache miss.
+  if (++last_series_ >= series_.size() || !matches(last_series_))
+    last_series_ = series_places_.find_or_add(hash_of(name, hash_of(lower(measurement))), matches);
+  if (last_series_ == series_.size())
+    series_.push_back({std::string(name), std::string(measurement), better});
+  return series_[last_series_];
 }
 
 std::uint32_t Comparer::index_of(Conditions conditions) {

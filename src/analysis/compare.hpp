@@ -78,6 +78,7 @@ class Comparer {
   Comparison gathered_;
   std::deque<Series> series_;
   HashIndex series_places_;
+  std::size_t last_series_ = 0;
   std::vector<Conditions> conditions_;
   std::map<Conditions, std::uint32_t> condition_indices_;
   std::set<std::pair<Side, std::string>> flaws_;

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 #include <random>
 #include <set>
@@ -58,15 +59,15 @@ CompareOptions compare_options(const Arguments& arguments) {
   return options;
 }
 
-// The same run twice on one side would count as a second sample without noise.
-void add_side(Comparer& comparer, Side side, const Arguments& arguments, std::vector<std::string>& notes) {
+std::vector<std::filesystem::path> files_of(Side side, const Arguments& arguments,
+                                            std::vector<std::string>& notes) {
   const auto parse_runs = [](const std::string& text) {
     return text == "all" ? any_count : parse_count(text, 1, 100000);
   };
   const auto wanted = arguments.get("--runs", parse_runs);
   auto paths = arguments.all(side == Side::before ? "--old" : "--new");
   paths.insert(paths.begin(), *arguments.text(side == Side::before ? "OLD" : "NEW"));
-  std::set<std::filesystem::path> seen;
+  std::vector<std::filesystem::path> chosen;
   for (const auto& path : paths) {
     const auto files = list_runs(path);
     if (!wanted && files.size() > 1) {
@@ -74,22 +75,30 @@ void add_side(Comparer& comparer, Side side, const Arguments& arguments, std::ve
           "{} holds {} runs, and only the newest was read. --runs all takes the noise from them all.", path,
           files.size()));
     }
-    for (const auto& file : std::span(files).last(std::min(files.size(), wanted.value_or(1)))) {
-      const auto run = read_run(file);
-      std::error_code ignored;
-      if (!seen.insert(std::filesystem::weakly_canonical(run.path, ignored)).second) {
-        throw UsageError(run.path.string() + " is given twice for one side",
-                         {"give one file of each run, once"});
-      }
-      comparer.add(side, run);
-    }
+    std::ranges::copy(std::span(files).last(std::min(files.size(), wanted.value_or(1))),
+                      std::back_inserter(chosen));
   }
+  return chosen;
 }
 
 Comparison compare_files(const Arguments& arguments, const CompareOptions& options) {
-  Comparer comparer(options);
   std::vector<std::string> notes;
-  for (const auto side : {Side::before, Side::after}) add_side(comparer, side, arguments, notes);
+  auto files = files_of(Side::before, arguments, notes);
+  const std::size_t old_runs = files.size();
+  std::ranges::copy(files_of(Side::after, arguments, notes), std::back_inserter(files));
+
+  Comparer comparer(options);
+  std::set<std::pair<Side, std::filesystem::path>> seen;
+  read_runs(files, [&](std::size_t index, const Run& run) {
+    const Side side = index < old_runs ? Side::before : Side::after;
+    std::error_code ignored;
+    // The same run twice on one side would count as a second sample without noise.
+    if (!seen.emplace(side, std::filesystem::weakly_canonical(run.path, ignored)).second) {
+      throw UsageError(run.path.string() + " is given twice for one side",
+                       {"give one file of each run, once"});
+    }
+    comparer.add(side, run);
+  });
   auto comparison = comparer.result();
   comparison.notes.insert(comparison.notes.end(), notes.begin(), notes.end());
   return comparison;
