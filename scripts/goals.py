@@ -55,7 +55,7 @@ def predictions() -> None:
     print_header("workload", "moved bytes", "error of each strategy")
     errors: list[float] = []
     for flags in SHAPES:
-        answer = readbench("padding", *flags.split(), "--time", 4)
+        answer = readbench("padding", *flags.split())
         times = times_by_arm(answer)
         own = {name: abs(seconds / times[name] - 1) for name, seconds in answer["verdict"]["predicted_s"].items()}
         errors += own.values()
