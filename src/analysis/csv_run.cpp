@@ -85,6 +85,7 @@ class MeasurementReader {
         ends_(input, measurement_file::columns, measurement_file::end) {}
 
   void read() {
+    run_.records.reserve(std::min(input_.text.size() / 64, most_reserved_records));
     while (table_.next()) read_row();
     std::ranges::sort(row_keys_);
     const auto twin = std::ranges::adjacent_find(row_keys_, {}, &RowKey::first);
@@ -130,9 +131,11 @@ class MeasurementReader {
   // A sorted sheet scatters a record's rows.
   std::size_t record_for(std::string_view step, std::size_t iteration, const RowExtras& extras) {
     auto& records = run_.records;
-    const auto place = places_.find_or_add(hash_of(step, iteration), [&](std::size_t known) {
-      return records[known].step == step && records[known].iteration == iteration;
-    });
+    const auto matches = [&](std::size_t known) {
+      return records[known].iteration == iteration && records[known].step == step;
+    };
+    if (!records.empty() && matches(records.size() - 1)) return records.size() - 1;
+    const auto place = places_.find_or_add(hash_of(step, iteration), matches);
     if (place < records.size()) return place;
     records.push_back({std::string(step), iteration, starts_.read(table_, run_), ends_.read(table_, run_),
                        extras.warm_up_iterations});

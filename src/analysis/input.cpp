@@ -39,9 +39,14 @@ std::optional<std::string> recode(std::string& bytes, const char* from, const ch
 
 // By way of UTF-16, because glibc's UTF-8 alone lets code points past U+10FFFF through.
 bool is_utf8(std::string& bytes) {
-  unsigned char all_bits = 0;
-  for (const char c : bytes) all_bits |= static_cast<unsigned char>(c);
-  return all_bits < 0x80 || recode(bytes, "UTF-8", "UTF-16LE");
+  std::uint64_t all_bits = 0;
+  std::size_t at = 0;
+  for (std::uint64_t word = 0; at + sizeof word <= bytes.size(); at += sizeof word) {
+    std::memcpy(&word, &bytes[at], sizeof word);
+    all_bits |= word;
+  }
+  for (; at < bytes.size(); ++at) all_bits |= static_cast<unsigned char>(bytes[at]);
+  return (all_bits & 0x8080808080808080) == 0 || recode(bytes, "UTF-8", "UTF-16LE");
 }
 
 bool is_utf16(std::string_view bytes) {
