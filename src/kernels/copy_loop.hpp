@@ -117,9 +117,15 @@ struct Loops {
     return done;
   }
 
+  // Not std::min, whose one copy in the program might be built for an instruction set that the CPU lacks.
+  static std::size_t least(std::size_t a, std::size_t b) { return a < b ? a : b; }
+
   static std::size_t bytes_to_line(const void* to, std::size_t most) {
-    const std::size_t bytes = -reinterpret_cast<std::uintptr_t>(to) % line_bytes;
-    return bytes < most ? bytes : most;
+    return least(-reinterpret_cast<std::uintptr_t>(to) % line_bytes, most);
+  }
+
+  static bool line_aligned(const void* to, std::size_t bytes) {
+    return (reinterpret_cast<std::uintptr_t>(to) | bytes) % line_bytes == 0;
   }
 
   // Leaves its streaming stores unfenced.
