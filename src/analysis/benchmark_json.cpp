@@ -119,11 +119,6 @@ class BenchmarkStream {
   std::size_t objects_ = 0;
 };
 
-// Left to itself, the compiler calls out of line several times for each byte.
-[[gnu::flatten]] void parse_stream(std::string_view text, BenchmarkStream& stream) {
-  nlohmann::json::sax_parse(text.begin(), text.end(), &stream);
-}
-
 }  // namespace
 
 void parse_benchmark_json(Input input, Run& run) {
@@ -132,7 +127,7 @@ void parse_benchmark_json(Input input, Run& run) {
   auto lines = prepare_json(input, 1, input.text);
   run.records.reserve(std::min(lines.size(), most_reserved_records));
   BenchmarkStream stream(input, std::move(lines), cases);
-  parse_stream(input.text, stream);
+  nlohmann::json::sax_parse(input.text, &stream);
   if (!stream.has_rows) {
     input.refuse(0, "this JSON has no \"benchmarks\" list, so it is not Google Benchmark's",
                  {"give the file that --benchmark_out wrote, or a CSV pair"});

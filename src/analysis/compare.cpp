@@ -44,7 +44,8 @@ Comparer::Series& Comparer::series_for(std::string_view name, std::string_view m
     return series_[known].name == name && equal_ignoring_case(series_[known].measurement, measurement);
   };
   // Runs mostly list their cases in one order, and the hash costs a cache miss.
-  if (++last_series_ >= series_.size() || !matches(last_series_))
+  ++last_series_;
+  if (last_series_ >= series_.size() || !matches(last_series_))
     last_series_ = series_places_.find_or_add(hash_of(name, hash_of(lower(measurement))), matches);
   if (last_series_ == series_.size())
     series_.push_back({std::string(name), std::string(measurement), better});
