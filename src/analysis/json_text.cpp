@@ -1,6 +1,9 @@
 #include "analysis/json_text.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 namespace readbench {
@@ -71,6 +74,12 @@ std::string json_string(std::string_view text) {
   for (const char c : text) plain &= (c >= ' ') & (c <= '~') & (c != '"') & (c != '\\');
   if (plain) return '"' + std::string(text) + '"';
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string json_string_or_null(std::string_view text) { return text.empty() ? "null" : json_string(text); }
+
+std::string json_number(std::optional<double> value) {
+  return value && std::isfinite(*value) ? fmt::to_string(*value) : "null";
 }
 
 }  // namespace readbench

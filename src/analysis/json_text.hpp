@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,5 +18,11 @@ std::vector<std::size_t> prepare_json(const Input& input, std::size_t line, std:
 
 // A JSON string. Bytes that are not UTF-8 become U+FFFD.
 std::string json_string(std::string_view text);
+
+// The same, but null for an empty text.
+std::string json_string_or_null(std::string_view text);
+
+// A JSON number, or null for one that is absent or not finite.
+std::string json_number(std::optional<double> value);
 
 }  // namespace readbench

@@ -25,12 +25,6 @@ std::optional<double> plain_number(std::string_view text) {
   return value;
 }
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-}
-
 // Takes the front of `rest` if it has the given strptime form.
 bool take(const char*& rest, const char* form, std::tm& fields) {
   std::tm tried = fields;

@@ -35,21 +35,21 @@ std::vector<Field> environment_fields(const Run& run, const TextMap& variables) 
   const auto pipeline = lookup(variables, "GITHUB_RUN_ID");
   const auto server = lookup(variables, "GITHUB_SERVER_URL", "https://github.com");
   const auto card = lookup(variables, "ARCH_NAME");
-  return {{"git_repo_name", repository},
-          {"git_commit_hash", lookup(variables, "GITHUB_SHA")},
-          {"git_commit_ts"},
-          {"git_branch_name", lookup(variables, "GITHUB_REF_NAME")},
-          {"github_pipeline_id", pipeline, FieldType::whole},
-          {"github_pipeline_link", repository.empty() || pipeline.empty()
-                                       ? ""
-                                       : fmt::format("{}/{}/actions/runs/{}", server, repository, pipeline)},
-          {"github_job_id"},
-          {"user_name", lookup(variables, "GITHUB_TRIGGERING_ACTOR")},
-          {"docker_image"},
-          {"device_hostname", host_name(run, variables)},
-          {"device_ip"},
-          {"device_info", fmt::format(R"({{"card_type": {}}})", card.empty() ? "null" : json_string(card)),
-           FieldType::object}};
+  return {
+      {"git_repo_name", repository},
+      {"git_commit_hash", lookup(variables, "GITHUB_SHA")},
+      {"git_commit_ts"},
+      {"git_branch_name", lookup(variables, "GITHUB_REF_NAME")},
+      {"github_pipeline_id", pipeline, FieldType::whole},
+      {"github_pipeline_link", repository.empty() || pipeline.empty()
+                                   ? ""
+                                   : fmt::format("{}/{}/actions/runs/{}", server, repository, pipeline)},
+      {"github_job_id"},
+      {"user_name", lookup(variables, "GITHUB_TRIGGERING_ACTOR")},
+      {"docker_image"},
+      {"device_hostname", host_name(run, variables)},
+      {"device_ip"},
+      {"device_info", fmt::format(R"({{"card_type": {}}})", json_string_or_null(card)), FieldType::object}};
 }
 
 std::vector<Field> run_fields(const Run& run) {

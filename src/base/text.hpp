@@ -12,6 +12,7 @@ namespace readbench {
 
 std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
+void replace_all(std::string& text, std::string_view from, std::string_view to);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 

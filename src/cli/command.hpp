@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
@@ -25,6 +26,12 @@ struct Flag {
 };
 
 using Flags = std::vector<Flag>;
+
+inline Flags joined(std::initializer_list<Flags> groups) {
+  Flags all;
+  for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
+  return all;
+}
 
 // What the user typed. Flags go by their long name, and positionals by theirs.
 struct Arguments {

@@ -82,12 +82,6 @@ Flags output_flags() {
           {"--trace-filter", "REGEX", "Trace only the matching cases"}};
 }
 
-Flags joined(std::initializer_list<Flags> groups) {
-  Flags all;
-  for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
-  return all;
-}
-
 ChosenWorkload workload_from(const Arguments& arguments, bool cores_is_grid) {
   refuse_together(arguments, "--shape", {"--preset", "--blocks", "--block-bytes"});
   if (cores_is_grid) refuse_together(arguments, "--cores", {"--grid"});

@@ -19,8 +19,6 @@ Flags placement_flags();
 Flags method_flags();
 Flags output_flags();
 
-Flags joined(std::initializer_list<Flags> groups);
-
 struct ChosenWorkload {
   Workload workload;
   const Preset* preset = nullptr;  // that it started from

@@ -29,8 +29,7 @@ struct Tuning {
   std::size_t ahead = 0;  // the prefetch distance in bytes; 0 leaves it to the hardware
   Hint hint = Hint::l1;
   std::size_t pages = 1;  // read side by side, since a hardware prefetcher follows one stream per 4 KiB page
-  std::size_t lanes =
-      1;  // far-apart parts read side by side, since a prefetcher runs only so far ahead of each
+  std::size_t lanes = 1;  // far-apart parts read side by side, each with a prefetch stream of its own
   std::size_t lines = 2;  // per step, of each page or lane
   WalkAhead walk_ahead = WalkAhead::none;
 };

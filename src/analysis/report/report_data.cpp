@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <unordered_map>
 
 #include "analysis/json_text.hpp"
@@ -12,8 +11,6 @@ namespace readbench {
 namespace {
 
 constexpr Names<Origin, 4> origin_names{"origin", {"suite", "profiler", "upstream", "google-benchmark"}};
-
-std::string json_number(double value) { return std::isfinite(value) ? fmt::to_string(value) : "null"; }
 
 class JsonList {
  public:
@@ -51,7 +48,7 @@ std::string records_json(const Run& run, JsonPool& pool) {
       const auto& [name, value, target] = record.measurements[i];
       names.add(json_string(name));
       values.add(json_number(value));
-      if (target) targets.add(fmt::format("[{},{}]", i, json_number(*target)));
+      if (target) targets.add(fmt::format("[{},{}]", i, json_number(target)));
     }
     records.add(fmt::format("[{},{},{},{},{}]", pool.position_of_text(record.step), record.iteration,
                             pool.position_of(names.text()), values.text(), targets.text()));

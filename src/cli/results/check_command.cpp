@@ -29,13 +29,12 @@ TableRow checked_cells(const CheckedRow& row) {
 
 std::string checked_json(const CheckedRow& row) {
   const auto& target = row.target;
-  const auto text_or_null = [](const std::string& text) { return text.empty() ? "null" : json_string(text); };
   return fmt::format(
       R"({{"case": {}, "measurement": {}, "verdict": "{}", "value": {}, "min": {}, "max": {}, )"
       R"("relative_to": {}, "reason": {}}})",
       json_string(target.step), json_string(target.measurement), target_verdict_names(row.verdict),
       json_number(row.value), json_number(target.min), json_number(target.max),
-      text_or_null(target.relative_to), text_or_null(row.reason));
+      json_string_or_null(target.relative_to), json_string_or_null(row.reason));
 }
 
 // A file that exists may hold patterns and ratios that no run could give back.
@@ -84,12 +83,11 @@ Exit run_check(const Arguments& arguments) {
 }  // namespace
 
 Command check_command() {
-  Flags flags{
+  const Flags own{
       run_positional("RUN"),
       {"--targets", "FILE", "A CSV with step_name, measurement_name, min, max and, for a ratio, relative_to"},
       {"--update", "", "Write a first targets file from this run"}};
-  for (const auto& flag : form_flags()) flags.push_back(flag);
-  return {"check", "Does a run meet its targets?", flags, run_check};
+  return {"check", "Does a run meet its targets?", joined({own, form_flags()}), run_check};
 }
 
 }  // namespace readbench

@@ -127,7 +127,7 @@ Exit run_compare(const Arguments& arguments) {
 }  // namespace
 
 Command compare_command() {
-  Flags flags{
+  const Flags own{
       run_positional("OLD"),
       {.name = "NEW", .value = "RUN", .help = "The same, for the run to be judged", .required = true},
       {"--threshold", "PERCENT", "The least change that counts (default 5%)"},
@@ -150,8 +150,7 @@ Command compare_command() {
       {"--time", "SECONDS", "With --exec: the time for all rounds (default 60)"},
       {"--seed", "N", "With --exec: the seed of the order"},
       {"--out", "DIR", "With --exec: keep each round's results in this new folder"}};
-  for (const auto& flag : form_flags()) flags.push_back(flag);
-  return {"compare", "Did anything get slower?", flags, run_compare};
+  return {"compare", "Did anything get slower?", joined({own, form_flags()}), run_compare};
 }
 
 }  // namespace readbench

@@ -44,7 +44,7 @@ std::string compared_json(const ComparedRow& row) {
       ratio ? json_number(ratio->value) : "null",
       has_interval(judgement) ? fmt::format("[{}, {}]", ratio->low, ratio->high) : "null",
       json_number(judgement.before), json_number(judgement.after), basis_names(judgement.basis),
-      row.reason.empty() ? "null" : json_string(row.reason));
+      json_string_or_null(row.reason));
 }
 
 std::string method_of(Basis basis, const Comparison& comparison) {

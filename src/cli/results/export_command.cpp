@@ -2,12 +2,12 @@
 
 #include "analysis/figures.hpp"
 #include "analysis/input.hpp"
-#include "analysis/json_text.hpp"
 #include "analysis/upstream_export.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "cli/output.hpp"
 #include "cli/results/commands.hpp"
+#include "cli/results/listing.hpp"
 
 namespace readbench {
 namespace {
@@ -54,9 +54,7 @@ Exit run_export(const Arguments& arguments) {
   require_writable(path);
   replace_file(path, text);
   warn_of_gaps(run, variables, complete);
-  print_result(arguments.has("--json")
-                   ? R"({"format": 1, "command": "export", "file": )" + json_string(path.native()) + "}\n"
-                   : path.native() + "\n");
+  print_written_file("export", path.native(), arguments.has("--json"));
   return Exit::done;
 }
 

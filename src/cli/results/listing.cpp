@@ -148,6 +148,11 @@ void print_listing(const Listing& listing, Form form) {
   print_result(as_text(listing, form == Form::markdown));
 }
 
-std::string json_number(std::optional<double> value) { return value ? fmt::format("{}", *value) : "null"; }
+void print_written_file(std::string_view command, const std::string& file, bool as_json) {
+  print_result(as_json ? fmt::format(R"({{"format": {}, "command": "{}", "file": {}}})"
+                                     "\n",
+                                     result_format, command, json_string(file))
+                       : file + "\n");
+}
 
 }  // namespace readbench

@@ -1,10 +1,9 @@
-// The answer of `compare` or `check`, for a terminal, a Markdown page or a script. Users' text stays text in
-// each.
+// The answer of a command that reads results, for a terminal, a Markdown page or a script. Users' text stays
+// text in each.
 #pragma once
 
 #include <cstddef>
 #include <functional>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,7 +39,7 @@ struct Listing {
 // JSON has every row in its order. The others have the worst first, and stop after a thousand.
 void print_listing(const Listing& listing, Form form);
 
-// A JSON number, or null.
-std::string json_number(std::optional<double> value);
+// The answer of a command that only writes a file: its path, alone or in a JSON object.
+void print_written_file(std::string_view command, const std::string& file, bool as_json);
 
 }  // namespace readbench

@@ -2,12 +2,11 @@
 
 #include <set>
 
-#include "analysis/json_text.hpp"
 #include "analysis/report/report.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "cli/output.hpp"
 #include "cli/results/commands.hpp"
+#include "cli/results/listing.hpp"
 
 namespace readbench {
 namespace {
@@ -24,9 +23,7 @@ Exit run_report(const Arguments& arguments) {
   write_report(runs, file);
   // After a page on stdout, its name would become part of it.
   if (std::error_code ignored; std::filesystem::is_other(file, ignored)) return Exit::done;
-  print_result(arguments.has("--json")
-                   ? R"({"format": 1, "command": "report", "file": )" + json_string(file) + "}\n"
-                   : file + "\n");
+  print_written_file("report", file, arguments.has("--json"));
   return Exit::done;
 }
 

@@ -14,6 +14,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/interrupt.hpp"
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/output.hpp"
 #include "cli/results/shell_command.hpp"
@@ -100,9 +101,7 @@ class Rounds {
     const auto number = fmt::format("{:04}", round);
     const auto out = scratch_.path() / fmt::format("{}-{}", side_names[side], number);
     auto command = plan_.commands[side];
-    for (auto at = command.find(out_mark); at != std::string::npos; at = command.find(out_mark, at)) {
-      command.replace(at, out_mark.size(), out.native());
-    }
+    replace_all(command, out_mark, out.native());
     const auto log = scratch_.path() / "log";
     const auto code = run_shell_command(command, log, start_ + from_seconds(2 * plan_.seconds + 5));
     if (pending_signal() != 0) return {};
