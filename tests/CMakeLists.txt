@@ -46,8 +46,8 @@ endif()
 
 # The files mirror src/. Neighbouring folders share a program, since each one more is slow to compile and lint.
 readbench_test(host LIBRARIES readbench_tensor
-  SOURCES base/files_test.cpp base/statistics_test.cpp base/units_test.cpp host/plan_test.cpp host/system_test.cpp
-          hugepage/region_test.cpp tensor/workload_test.cpp)
+  SOURCES base/cpuinfo_test.cpp base/files_test.cpp base/statistics_test.cpp base/units_test.cpp host/plan_test.cpp
+          host/system_test.cpp hugepage/region_test.cpp tensor/workload_test.cpp)
 readbench_test(readback LIBRARIES readbench_readback readbench_cli_frame LABELS threads
   SOURCES host/team_test.cpp dispatch/soft_test.cpp readback/readback_test.cpp)
 readbench_test(harness LIBRARIES readbench_questions LABELS threads

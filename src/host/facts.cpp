@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/cpuinfo.hpp"
 #include "base/files.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
@@ -16,15 +17,6 @@
 
 namespace readbench {
 namespace {
-
-std::string cpuinfo_value(const std::string& cpuinfo, std::string_view key) {
-  for (const auto& line : split(cpuinfo.substr(0, cpuinfo.find("\n\n")), '\n')) {
-    const auto colon = line.find(':');
-    if (colon != std::string::npos && trim(line.substr(0, colon)) == key)
-      return std::string(trim(line.substr(colon + 1)));
-  }
-  return "";
-}
 
 std::optional<std::string> cpu_file(int cpu, std::string_view name) {
   return read_system_file(fmt::format("/sys/devices/system/cpu/cpu{}/{}", cpu, name));
@@ -37,20 +29,16 @@ HostFacts host_facts() {
   uname(&names);
   std::array<char, 64> libc{};
   confstr(_CS_GNU_LIBC_VERSION, libc.data(), libc.size());
-  const auto cpuinfo = read_system_file("/proc/cpuinfo").value_or("");
-  const auto value = [&](std::string_view key) { return cpuinfo_value(cpuinfo, key); };
+  const auto cpu = this_cpu();
   return {
       .name = names.nodename,
-      .cpu_model = value("cpu family").empty()
-                       ? fmt::format("implementer {}, part {}", value("CPU implementer"), value("CPU part"))
-                       : fmt::format("{} (family {}, model {})", value("model name"), value("cpu family"),
-                                     value("model")),
+      .cpu_model = cpu.model,
       .architecture = names.machine,
       .kernel = names.release,
       .libc = libc.data(),
       .clock_source =
           read_system_file("/sys/devices/system/clocksource/clocksource0/current_clocksource").value_or(""),
-      .virtual_machine = value("flags").find("hypervisor") != std::string::npos};
+      .virtual_machine = cpu.virtual_machine};
 }
 
 std::optional<std::string> cpu_governor(int cpu) { return cpu_file(cpu, "cpufreq/scaling_governor"); }

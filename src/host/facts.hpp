@@ -9,7 +9,7 @@ namespace readbench {
 
 struct HostFacts {
   std::string name;
-  std::string cpu_model;  // with its family and model numbers, since a hypervisor's name may say little
+  std::string cpu_model;
   std::string architecture;
   std::string kernel;
   std::string libc;

@@ -9,6 +9,7 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "base/cpuinfo.hpp"
 #include "base/files.hpp"
 #include "base/statistics.hpp"
 #include "base/stopwatch.hpp"
@@ -30,13 +31,9 @@ void require_name(std::string_view name) {
 }
 
 nlohmann::json profiled_host() {
-  nlohmann::json host{{"name", read_system_file("/proc/sys/kernel/hostname").value_or("")},
-                      {"kernel", read_system_file("/proc/sys/kernel/osrelease").value_or("")}};
-  for (const auto& line : split(read_system_file("/proc/cpuinfo").value_or(""), '\n')) {
-    if (line.starts_with("model name"))
-      host["cpu_model"] = trim(std::string_view(line).substr(line.find(':') + 1));
-  }
-  return host;
+  return {{"name", read_system_file("/proc/sys/kernel/hostname").value_or("")},
+          {"kernel", read_system_file("/proc/sys/kernel/osrelease").value_or("")},
+          {"cpu_model", this_cpu().model}};
 }
 
 }  // namespace

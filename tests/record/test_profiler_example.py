@@ -24,3 +24,8 @@ def test_its_runs_can_be_compared_and_exported(readbench):
                                                                     ("useful(GB/s)", "margin")]
     exported = json.loads((readbench.folder / readbench.json("export", "results")["file"]).read_text())
     assert (exported["ml_model_name"], len(exported["measurements"])) == ("my-model", 40)
+
+
+def test_its_runs_name_the_cpu_as_the_suite_does(readbench):
+    example(readbench, "results", "0")
+    assert readbench.config()["host"]["cpu_model"] == readbench.json("doctor")["host"]["cpu_model"] != ""
