@@ -27,6 +27,9 @@ CpuInfo parse_cpuinfo(std::string_view text) {
   return cpu;
 }
 
-CpuInfo this_cpu() { return parse_cpuinfo(read_system_file("/proc/cpuinfo").value_or("")); }
+const CpuInfo& this_cpu() {
+  static const CpuInfo cpu = parse_cpuinfo(read_system_file("/proc/cpuinfo").value_or(""));
+  return cpu;
+}
 
 }  // namespace readbench

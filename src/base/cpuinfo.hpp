@@ -14,6 +14,8 @@ struct CpuInfo {
 };
 
 CpuInfo parse_cpuinfo(std::string_view text);
-CpuInfo this_cpu();
+
+// Read once, since the kernel writes that file anew for every CPU on each read.
+const CpuInfo& this_cpu();
 
 }  // namespace readbench

@@ -29,7 +29,7 @@ HostFacts host_facts() {
   uname(&names);
   std::array<char, 64> libc{};
   confstr(_CS_GNU_LIBC_VERSION, libc.data(), libc.size());
-  const auto cpu = this_cpu();
+  const CpuInfo& cpu = this_cpu();
   return {
       .name = names.nodename,
       .cpu_model = cpu.model,
