@@ -93,9 +93,9 @@ def test_diagnose_fits_one_screen_and_shows_progress_only_on_a_terminal(readbenc
     done = readbench("diagnose", *SMALL, *QUICK, "--dest", "zeroed", "--observed", "2GB/s", "--target-fps", "10")
     lines = done.stdout.splitlines()
     assert lines[0].startswith("Bottleneck: ") and "host cost only" in lines[0]
-    # The table is as wide as its figures, which no test can know.
-    prose = [line for line in lines if not re.match(r"  [a-z-]+  ", line)]
-    assert len(lines) <= 30 and max(map(len, prose)) <= 100
+    # The row that lists every change is 98 wide already, and a long figure in any row widens it.
+    others = [line for line in lines if not line.startswith("  all  ")]
+    assert len(lines) <= 30 and max(map(len, others)) <= 100
     assert re.search(r"Baseline.*#.*remove-padding.*Your .*Placement", done.stdout, re.DOTALL)
     assert "\r" not in done.stderr
 
