@@ -1,3 +1,17 @@
+# CUPTI steps through a buffer by the sizes of its newest records, which grow even within a major version.
+if(READBENCH_HAVE_CUPTI)
+  set(header ${READBENCH_CUPTI_INCLUDE}/cupti_activity.h)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+  file(READ ${header} declarations)
+  foreach(kind Kernel Memcpy)
+    string(REGEX MATCHALL "CUpti_Activity${kind}[0-9]+" versions "${declarations}")
+    list(SORT versions COMPARE NATURAL)
+    list(GET versions -1 newest)
+    string(TOUPPER ${kind} name)
+    add_compile_definitions(READBENCH_CUPTI_${name}_RECORD=${newest})
+  endforeach()
+endif()
+
 readbench_test(devices
   SOURCES conformance_test.cpp faults_test.cpp gpu_double_test.cpp loader_test.cpp main.cpp real_device_test.cpp
   LIBRARIES readbench_dispatch readbench_kernels Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,4 +1,4 @@
-// Activity records in the form that CUPTI 13.0 writes them, or the nearest that an older toolkit has.
+// Activity records in the form that this toolkit's CUPTI writes them.
 #pragma once
 
 #include <cupti_activity.h>
@@ -8,16 +8,8 @@
 
 namespace readbench::doubles {
 
-#if CUDA_VERSION >= 13000
-using KernelSample = CUpti_ActivityKernel10;
-#else
-using KernelSample = CUpti_ActivityKernel9;
-#endif
-#if CUDA_VERSION >= 12080
-using CopySample = CUpti_ActivityMemcpy6;
-#else
-using CopySample = CUpti_ActivityMemcpy5;
-#endif
+using KernelSample = READBENCH_CUPTI_KERNEL_RECORD;
+using CopySample = READBENCH_CUPTI_MEMCPY_RECORD;
 
 inline KernelSample kernel_record(const char* name, std::uint64_t start_ns, std::uint64_t end_ns) {
   KernelSample record{};
