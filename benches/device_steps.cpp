@@ -6,7 +6,7 @@
 #include "base/units.hpp"
 #include "benches/catalogue.hpp"
 #include "benches/upload_steps.hpp"
-#include "tensor/read_plan.hpp"
+#include "scenario/read_plan.hpp"
 
 namespace readbench {
 namespace {

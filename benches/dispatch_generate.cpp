@@ -1,6 +1,6 @@
 #include "benches/catalogue.hpp"
 #include "benches/device_steps.hpp"
-#include "tensor/read_plan.hpp"
+#include "scenario/read_plan.hpp"
 
 namespace readbench {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
-#include "base/trace.hpp"
+#include "base/zones.hpp"
 #include "harness/case.hpp"
 #include "kernels/cache.hpp"
 
@@ -28,7 +28,7 @@ inline AxisRange both_calls() { return axis::call.over({"memcpy", "library"}); }
 // Runs `work` as the stage, until its last stores have left the core.
 template <class Work>
 void time_call(Stopwatch& watch, Stage stage, const char* zone, Work work) {
-  trace::zone(trace::Track::reader, zone, work);
+  zones::zone(zones::Track::reader, zone, work);
   drain_stores();
   watch.lap(stage);
 }

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "base/error.hpp"
-#include "base/trace.hpp"
 #include "base/units.hpp"
+#include "base/zones.hpp"
 #include "harness/case_setup.hpp"
 #include "kernels/cache.hpp"
-#include "tensor/read_plan.hpp"
+#include "scenario/read_plan.hpp"
 
 namespace readbench {
 
@@ -58,7 +58,7 @@ class Slices {
       // The last stores of a short copy would otherwise still be waiting in the core.
       if (cold_) drain_stores();
     };
-    trace::zone(trace::Track::reader, zone, [&] {
+    zones::zone(zones::Track::reader, zone, [&] {
       if (team_ != nullptr) return watch.lap(Stage::copy, team_->run(whole));
       whole(0);
       if (cold_ || fresh_) watch.lap(Stage::copy);

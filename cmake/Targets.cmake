@@ -41,9 +41,9 @@ function(readbench_library name)
   target_compile_features(readbench_${name} PUBLIC cxx_std_20)
   # Optimising is most of a build's time. The sanitizers' builds spend it only on code that loops over data,
   # and the others spend little on code that is never timed.
-  if(READBENCH_SANITIZE AND name MATCHES "^(kernels|convert|base|hugepage|tensor)$")
+  if(READBENCH_SANITIZE AND name MATCHES "^(kernels|convert|base|hugepage|scenario)$")
     target_compile_options(readbench_${name} PRIVATE -O1)
-  elseif(NOT READBENCH_SANITIZE AND name MATCHES "^(cli|cli_frame|cli_programs|doctor|questions)$")
+  elseif(NOT READBENCH_SANITIZE AND name MATCHES "^(cli|cli_frame|cli_inspect|doctor|questions)$")
     target_compile_options(readbench_${name} PRIVATE -O1)
   endif()
   if(TARGET readbench_headers)

@@ -10,7 +10,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     libbenchmark-dev:benchmark/benchmark.h libhwloc-dev:hwloc.h libnuma-dev:numaif.h
     libspdlog-dev:spdlog/spdlog.h libfmt-dev:fmt/format.h libcli11-dev:CLI/CLI.hpp
     nlohmann-json3-dev:nlohmann/json.hpp libhwy-dev:hwy/highway.h zlib1g-dev:zlib.h libsqlite3-dev:sqlite3.h
-    rapidjson-dev:rapidjson/reader.h)
+    rapidjson-dev:rapidjson/reader.h libboost-math-dev:boost/math/distributions.hpp libutfcpp-dev:utf8.h
+    libdw-dev:elfutils/libdwfl.h)
   report_packages=(libjs-chart.js)
   test_packages=(libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h python3-pytest:pytest git:git
     libsimde-dev:simde/x86/avx512.h pybind11-dev:pybind11/pybind11.h python3-dev python3-numpy)

@@ -45,15 +45,15 @@ if(NOT READBENCH_SUITE)
 endif()
 
 # The files mirror src/. Neighbouring folders share a program, since each one more is slow to compile and lint.
-readbench_test(host LIBRARIES readbench_tensor
+readbench_test(host LIBRARIES readbench_scenario
   SOURCES base/cpuinfo_test.cpp base/files_test.cpp base/statistics_test.cpp base/units_test.cpp
           host/pcie_link_test.cpp host/plan_test.cpp host/system_test.cpp hugepage/region_test.cpp
-          tensor/card_test.cpp tensor/workload_test.cpp)
+          scenario/card_test.cpp scenario/workload_test.cpp)
 readbench_test(readback LIBRARIES readbench_readback readbench_cli_frame LABELS threads
   SOURCES host/team_test.cpp dispatch/soft_test.cpp readback/conversion_test.cpp readback/readback_test.cpp)
 readbench_test(harness LIBRARIES readbench_benches LABELS threads
   SOURCES harness/measure_test.cpp harness/sampler_test.cpp)
 
-foreach(folder questions programs python examples workloads record gate dispatch/backends report cli)
+foreach(folder questions inspect python examples workloads results gate dispatch/backends report cli)
   add_subdirectory(${folder})
 endforeach()

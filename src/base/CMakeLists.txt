@@ -3,5 +3,5 @@ find_package(fmt REQUIRED)
 # The installed profiler links this library, so fmt is compiled in and leaves no dependency behind.
 readbench_library(base
   SOURCES cpuinfo.cpp document.cpp files.cpp interrupt.cpp name_pattern.cpp scratch_folder.cpp
-          statistics.cpp table.cpp text.cpp trace.cpp units.cpp
+          statistics.cpp table.cpp text.cpp units.cpp zones.cpp
   PRIVATE $<BUILD_INTERFACE:fmt::fmt-header-only>)

@@ -9,15 +9,17 @@ readbench_library(cli_frame
   PUBLIC readbench_base
   PRIVATE CLI11::CLI11 spdlog::spdlog)
 add_dependencies(readbench_cli_frame readbench_version)
+# It changes with every commit, and its neighbours are slow to compile.
+set_source_files_properties(${version_source} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-add_subdirectory(programs)
+add_subdirectory(inspect)
 add_subdirectory(results)
 
 readbench_library(cli
   SOURCES commands.cpp completion_command.cpp describe_command.cpp describe_output.cpp doctor_command.cpp flags.cpp
           kernel_guard.cpp launcher.cpp measuring_run.cpp question_commands.cpp question_options.cpp run_command.cpp
           run_flags.cpp workload_flags.cpp
-  PUBLIC readbench_cli_programs readbench_cli_results readbench_doctor readbench_questions
+  PUBLIC readbench_cli_inspect readbench_cli_results readbench_doctor readbench_questions
   PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
 
 function(readbench_program name source)

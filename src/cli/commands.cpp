@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "cli/programs/commands.hpp"
+#include "cli/inspect/commands.hpp"
 #include "cli/results/commands.hpp"
 
 namespace readbench {

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "base/units.hpp"
-#include "record/record.hpp"
-#include "tensor/workload_name.hpp"
+#include "results/step_rows.hpp"
+#include "scenario/workload_name.hpp"
 
 namespace readbench {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "base/document.hpp"
 #include "readback/host_type.hpp"
-#include "tensor/description.hpp"
+#include "scenario/description.hpp"
 
 namespace readbench {
 

@@ -9,7 +9,7 @@
 #include "cli/output.hpp"
 #include "doctor/checkup.hpp"
 #include "harness/json.hpp"
-#include "record/record.hpp"
+#include "results/step_rows.hpp"
 
 namespace readbench {
 namespace {

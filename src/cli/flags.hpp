@@ -9,7 +9,7 @@
 #include "cli/command.hpp"
 #include "cli/workload_flags.hpp"
 #include "harness/run_context.hpp"
-#include "tensor/presets.hpp"
+#include "scenario/presets.hpp"
 
 namespace readbench {
 

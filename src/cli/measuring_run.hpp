@@ -12,7 +12,7 @@
 #include "cli/kernel_guard.hpp"
 #include "harness/run_log.hpp"
 #include "harness/trace_pass.hpp"
-#include "tensor/presets.hpp"
+#include "scenario/presets.hpp"
 
 namespace readbench {
 

@@ -77,7 +77,7 @@ Exit put_question(const Arguments& typed, const std::string& command,
     for (const auto& device : devices) {
       options.subject.choices = options.subject.choices.with(axis::device, device);
       const auto finding = ask(options, context, log);
-      if (const auto note = overrun_note(finding.circumstances)) context.note(*note);
+      if (const auto note = overrun_note(finding.run_facts)) context.note(*note);
       answers.push_back(answer_of(finding));
     }
     if (context.ranks().leads()) save_and_print(answers, typed, command, measuring);

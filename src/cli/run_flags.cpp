@@ -7,7 +7,7 @@
 #include "base/units.hpp"
 #include "benches/catalogue.hpp"
 #include "cli/flags.hpp"
-#include "tensor/workload_name.hpp"
+#include "scenario/workload_name.hpp"
 
 namespace readbench {
 namespace {

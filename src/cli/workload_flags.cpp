@@ -8,10 +8,10 @@
 
 #include "base/document.hpp"
 #include "base/units.hpp"
-#include "programs/trace_site.hpp"
-#include "tensor/ops_profile.hpp"
-#include "tensor/printed_tensor.hpp"
-#include "tensor/shape_text.hpp"
+#include "inspect/trace_site.hpp"
+#include "scenario/ops_profile.hpp"
+#include "scenario/printed_tensor.hpp"
+#include "scenario/shape_text.hpp"
 
 namespace readbench {
 namespace {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "tensor/ops_profile.hpp"
-#include "tensor/presets.hpp"
-#include "tensor/workload_spec.hpp"
+#include "scenario/ops_profile.hpp"
+#include "scenario/presets.hpp"
+#include "scenario/workload_spec.hpp"
 
 namespace readbench {
 

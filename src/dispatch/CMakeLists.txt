@@ -2,5 +2,5 @@ add_subdirectory(backends)
 
 readbench_library(dispatch
   SOURCES command_encoding.cpp record_reader.cpp soft_device.cpp soft_engine.cpp
-  PUBLIC readbench_tensor readbench_backends
+  PUBLIC readbench_scenario readbench_backends
   PRIVATE fmt::fmt)

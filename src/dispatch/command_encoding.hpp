@@ -13,7 +13,7 @@
 
 #include "hugepage/ring.hpp"
 #include "kernels/geometry.hpp"
-#include "tensor/extent.hpp"
+#include "scenario/extent.hpp"
 
 namespace readbench {
 

@@ -13,13 +13,10 @@
 
 #include "base/text.hpp"
 #include "readbench/strip.hpp"
-#include "tensor/extent.hpp"
+#include "scenario/extent.hpp"
+#include "scenario/read_method.hpp"
 
 namespace readbench {
-
-enum class Mode { per_core, batched, gather, batch_api, graph, gather_mapped };
-inline constexpr Names<Mode, 6> mode_names{
-    "mode", {"per-core", "batched", "gather", "batch-api", "graph", "gather-mapped"}};
 
 // Whether the mode issues a copy for each extent, so that one may have several rows.
 constexpr bool takes_2d_extents(Mode mode) {
@@ -31,11 +28,6 @@ constexpr bool needs_reused_target(Mode mode) { return mode == Mode::graph; }
 
 // A kernel reaches only the host memory that its runtime has pinned or registered.
 constexpr bool needs_pinned_target(Mode mode) { return mode == Mode::gather_mapped; }
-
-// Only dispatch/link runs both at once. Whatever else takes a direction parses it with direction_names.
-enum class Direction { to_host, to_device, both };
-inline constexpr Names<Direction, 2> direction_names{"direction", {"to-host", "to-device"}};
-inline constexpr Names<Direction, 3> link_direction_names{"direction", {"to-host", "to-device", "both"}};
 
 // How a real device's own time is taken.
 enum class Timer { host, event, activity };
@@ -49,21 +41,6 @@ struct TimerInfo {
 struct Timing {
   Timer timer = Timer::event;
   bool fences = true;  // false drops the fences that the timer needs, and with them its time
-};
-
-// A runtime's own names for what the modes and strategies do, fit to stand in a sentence. Empty where it has
-// no such call.
-struct RuntimeCalls {
-  std::string async_copy;    // cudaMemcpyAsync
-  std::string wait;          // cudaStreamSynchronize
-  std::string batch_copy;    // cudaMemcpyBatchAsync
-  std::string build_graph;   // cudaStreamBeginCapture, cudaStreamEndCapture and cudaGraphInstantiate
-  std::string launch_graph;  // cudaGraphLaunch
-  std::string copy_2d;       // cudaMemcpy2DAsync
-  std::string pin_new;       // cudaHostAlloc
-  std::string pin_existing;  // cudaHostRegister
-  std::string map_pinned;    // cudaHostGetDevicePointer
-  std::string launch;        // cudaLaunchKernel
 };
 
 // The defaults describe `soft`.
@@ -85,14 +62,7 @@ struct DeviceInfo {
   // A 2D copy is one command only if both of its pitches are multiples of this.
   std::size_t copy_2d_unit_bytes = 1;
 
-  RuntimeCalls read_calls;
-  RuntimeCalls upload_calls;
-
   [[nodiscard]] bool supports(Mode mode) const { return std::ranges::find(modes, mode) != modes.end(); }
-
-  [[nodiscard]] const RuntimeCalls& calls(Direction direction) const {
-    return direction == Direction::to_device ? upload_calls : read_calls;
-  }
 
   // What a run file says of the device, by key.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> facts() const {

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/trace.hpp"
 #include "base/units.hpp"
+#include "base/zones.hpp"
 #include "kernels/cache.hpp"
 
 namespace readbench {
@@ -71,7 +71,7 @@ std::size_t SoftDevice::submit(const Request& request, std::size_t first) {
   if (extents.empty() && !launch) return 0;
 
   const std::uint32_t start = sequence_;
-  const auto command = [](auto body) { trace::zone(trace::Track::host, "command", body); };
+  const auto command = [](auto body) { zones::zone(zones::Track::host, "command", body); };
   if (launch) {
     command([&] {
       format_.write_read(issue_, sequence_++, {}, {});
@@ -85,7 +85,7 @@ std::size_t SoftDevice::submit(const Request& request, std::size_t first) {
   } else if (request.mode == Mode::batched) {
     for (const auto& extent : extents)
       command([&] { format_.write_read(issue_, sequence_++, extent, route); });
-    trace::zone(trace::Track::host, "doorbell",
+    zones::zone(zones::Track::host, "doorbell",
                 [&] { ring_doorbell({start, extents, false, route.direct}); });
   } else {
     for (const auto& extent : extents) {

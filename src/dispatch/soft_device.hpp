@@ -11,7 +11,7 @@
 #include "dispatch/soft_engine.hpp"
 #include "hugepage/region.hpp"
 #include "hugepage/ring.hpp"
-#include "tensor/workload.hpp"
+#include "scenario/workload.hpp"
 
 namespace readbench {
 

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/trace.hpp"
 #include "base/units.hpp"
+#include "base/zones.hpp"
 #include "host/memory.hpp"
 #include "kernels/cache.hpp"
 
@@ -28,7 +28,7 @@ void SoftEngine::advance() {
   // The write pointer moves after each chunk, so that a reader on another thread can start early.
   constexpr std::size_t chunk_bytes = 128 * kib;
   while (!idle() && has_room()) {
-    trace::zone(trace::Track::device, "write", [&] {
+    zones::zone(zones::Track::device, "write", [&] {
       if (record_left_ == 0) start_record();
       write_chunk(completion_.reserve(std::min({chunk_bytes, record_left_, completion_.room()})));
       drain_stores();

@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 #include "gate/targets.hpp"
-#include "runs/run.hpp"
+#include "results/run.hpp"
 
 namespace readbench {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "runs/input.hpp"
+#include "results/input.hpp"
 
 namespace readbench {
 namespace {

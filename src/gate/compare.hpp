@@ -12,7 +12,7 @@
 #include "gate/change.hpp"
 #include "gate/measured_on.hpp"
 #include "gate/renaming.hpp"
-#include "runs/run.hpp"
+#include "results/run.hpp"
 
 namespace readbench {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runs/run.hpp"
+#include "results/run.hpp"
 
 namespace readbench {
 

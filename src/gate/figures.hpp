@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "gate/direction.hpp"
-#include "runs/run.hpp"
+#include "results/run.hpp"
 
 namespace readbench {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "record/csv_writer.hpp"
+#include "results/csv_writer.hpp"
 
 namespace readbench {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "runs/input.hpp"
+#include "results/input.hpp"
 
 namespace readbench {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "runs/run.hpp"
+#include "results/run.hpp"
 
 namespace readbench {
 

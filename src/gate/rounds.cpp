@@ -17,7 +17,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "gate/shell_command.hpp"
-#include "runs/input.hpp"
+#include "results/input.hpp"
 
 namespace readbench {
 namespace {

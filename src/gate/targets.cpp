@@ -6,8 +6,8 @@
 
 #include "base/statistics.hpp"
 #include "gate/figures.hpp"
-#include "record/csv_writer.hpp"
-#include "runs/csv_table.hpp"
+#include "results/csv_table.hpp"
+#include "results/csv_writer.hpp"
 
 namespace readbench {
 namespace {

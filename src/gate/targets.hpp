@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "runs/input.hpp"
-#include "runs/run.hpp"
+#include "results/input.hpp"
+#include "results/run.hpp"
 
 namespace readbench {
 

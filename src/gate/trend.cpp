@@ -12,7 +12,7 @@
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "gate/histories.hpp"
-#include "record/csv_writer.hpp"
+#include "results/csv_writer.hpp"
 
 namespace readbench {
 namespace {

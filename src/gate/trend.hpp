@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "gate/figures.hpp"
-#include "runs/run.hpp"
+#include "results/run.hpp"
 
 namespace readbench {
 

@@ -3,7 +3,7 @@ readbench_library(harness
           contention.cpp google_benchmark.cpp json.cpp kernel_choice.cpp measure.cpp
           operation_builder.cpp rank_merge.cpp rows.cpp run_context.cpp run_log.cpp sampler.cpp trace_file.cpp
           trace_pass.cpp
-  PUBLIC readbench_readback readbench_record nlohmann_json::nlohmann_json
+  PUBLIC readbench_readback readbench_result_writer nlohmann_json::nlohmann_json
   PRIVATE benchmark::benchmark fmt::fmt ${CMAKE_DL_LIBS})
 
 readbench_optional_part(TRACY "Send the traced pass's zones to Tracy as well")

@@ -6,7 +6,7 @@
 #include "base/units.hpp"
 #include "dispatch/backends/loader.hpp"
 #include "harness/kernel_choice.hpp"
-#include "tensor/workload_name.hpp"
+#include "scenario/workload_name.hpp"
 
 namespace readbench {
 namespace {

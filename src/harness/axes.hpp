@@ -9,6 +9,7 @@
 #include "hugepage/pool.hpp"
 #include "readback/destination.hpp"
 #include "readback/strategy.hpp"
+#include "scenario/scenario.hpp"
 
 namespace readbench {
 
@@ -21,17 +22,6 @@ inline constexpr Names<Then, 2> then_names{"next step", {"nothing", "read"}};
 
 enum class Fence { on, off };
 inline constexpr Names<Fence, 2> fence_names{"fence setting", {"on", "off"}};
-
-// soft, or a back end and an index. It is cuda:0 as a flag, and cuda-0 in a case's name.
-struct DeviceName {
-  std::string backend = "soft";
-  std::size_t index = 0;
-
-  [[nodiscard]] bool soft() const { return backend == "soft"; }
-  [[nodiscard]] std::string text(char separator = ':') const {
-    return soft() ? backend : backend + separator + std::to_string(index);
-  }
-};
 
 namespace axis {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "harness/name_filter.hpp"
-#include "record/encoding.hpp"
+#include "results/encoding.hpp"
 
 namespace readbench {
 namespace {

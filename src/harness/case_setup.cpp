@@ -6,7 +6,7 @@
 
 #include "base/units.hpp"
 #include "host/memory.hpp"
-#include "tensor/workload_name.hpp"
+#include "scenario/workload_name.hpp"
 
 namespace readbench {
 

@@ -16,7 +16,7 @@
 #include "harness/run_context.hpp"
 #include "host/team.hpp"
 #include "hugepage/pattern.hpp"
-#include "tensor/device_image.hpp"
+#include "scenario/device_image.hpp"
 
 namespace readbench {
 

@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "record/record.hpp"
+#include "results/step_rows.hpp"
 
 namespace readbench {
 

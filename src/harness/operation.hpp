@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/stopwatch.hpp"
-#include "record/record.hpp"
+#include "results/step_rows.hpp"
 
 namespace readbench {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "harness/case.hpp"
-#include "record/record.hpp"
+#include "results/step_rows.hpp"
 
 namespace readbench {
 

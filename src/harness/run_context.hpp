@@ -22,16 +22,6 @@ namespace readbench {
 
 class TracePass;
 
-// The device's share of a readback, which `soft` cannot measure and the user may know.
-struct DeviceShare {
-  std::optional<double> link_rate;  // bytes a second
-  std::optional<double> command_seconds;
-
-  [[nodiscard]] double seconds(double bytes, double commands) const {
-    return (link_rate ? bytes / *link_rate : 0) + commands * command_seconds.value_or(0);
-  }
-};
-
 struct Settings {
   PlacementWish placement;
   DeviceShare share;

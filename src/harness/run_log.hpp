@@ -9,7 +9,7 @@
 
 #include "harness/json.hpp"
 #include "harness/measure.hpp"
-#include "record/result_files.hpp"
+#include "results/result_files.hpp"
 
 namespace readbench {
 

@@ -9,14 +9,14 @@
 
 namespace readbench {
 
-void SpanRecorder::begin(trace::Track track, const char* name) {
+void SpanRecorder::begin(zones::Track track, const char* name) {
   if (also_ != nullptr) also_->begin(track, name);
   Lane& lane = lanes_[static_cast<std::size_t>(track)];
   lane.open.push_back(lane.spans.size());
   lane.spans.push_back({name, steady_now(), {}});
 }
 
-void SpanRecorder::end(trace::Track track) {
+void SpanRecorder::end(zones::Track track) {
   Lane& lane = lanes_[static_cast<std::size_t>(track)];
   lane.spans[lane.open.back()].end = steady_now();
   lane.open.pop_back();
@@ -51,7 +51,7 @@ std::string chrome_trace(const std::vector<TracedCase>& cases) {
     for (const auto& spans : traced.tracks) zero = spans.empty() ? zero : std::min(zero, spans.front().start);
     for (std::size_t track = 0; track < traced.tracks.size(); ++track) {
       events.push_back(
-          label("thread_name", process, ++thread, track_names(static_cast<trace::Track>(track))));
+          label("thread_name", process, ++thread, track_names(static_cast<zones::Track>(track))));
       for (const auto& span : traced.tracks[track]) {
         events.push_back(
             fmt::format(R"({{"ph":"X","cat":"readbench","name":"{}","pid":{},"tid":{},"ts":{},"dur":{}}})",

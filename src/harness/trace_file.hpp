@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/stopwatch.hpp"
-#include "base/trace.hpp"
+#include "base/zones.hpp"
 
 namespace readbench {
 
@@ -17,18 +17,18 @@ struct TraceSpan {
   Nanoseconds end;
 };
 
-inline constexpr Names<trace::Track, 3> track_names{"track", {"host", "reader", "device"}};
+inline constexpr Names<zones::Track, 3> track_names{"track", {"host", "reader", "device"}};
 
 // By track, in the order that they began.
 using TrackSpans = std::array<std::vector<TraceSpan>, 3>;
 
-class SpanRecorder final : public trace::Sink {
+class SpanRecorder final : public zones::Sink {
  public:
   // Each zone also goes to `also`, if there is one.
-  explicit SpanRecorder(trace::Sink* also = nullptr) : also_(also) {}
+  explicit SpanRecorder(zones::Sink* also = nullptr) : also_(also) {}
 
-  void begin(trace::Track track, const char* name) override;
-  void end(trace::Track track) override;
+  void begin(zones::Track track, const char* name) override;
+  void end(zones::Track track) override;
 
   // Keeps the memory, so that a second run records without allocating.
   void clear();
@@ -41,7 +41,7 @@ class SpanRecorder final : public trace::Sink {
   };
 
   std::array<Lane, 3> lanes_;
-  trace::Sink* also_;
+  zones::Sink* also_;
 };
 
 struct TracedCase {

@@ -15,7 +15,7 @@ namespace readbench {
 namespace {
 
 struct ActiveSink {
-  explicit ActiveSink(trace::Sink* sink) { set_trace_sink(sink); }
+  explicit ActiveSink(zones::Sink* sink) { set_trace_sink(sink); }
   ~ActiveSink() { set_trace_sink(nullptr); }
   ActiveSink(const ActiveSink&) = delete;
   ActiveSink& operator=(const ActiveSink&) = delete;
@@ -36,7 +36,7 @@ void TracePass::trace(const std::string& name, Operation& operation) {
   Clock clock;
   const auto start = clock.now();
   SpanRecorder recorder(tracy_.get());
-  const auto time_with = [&](trace::Sink* sink) {
+  const auto time_with = [&](zones::Sink* sink) {
     operation.prepare();
     const ActiveSink active(sink);
     return ratio_of(time_runs(operation, 1, clock).seconds, operation.batch);

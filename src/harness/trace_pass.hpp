@@ -27,12 +27,12 @@ class TracePass {
  private:
   std::filesystem::path file_;
   std::function<bool(const std::string&)> wanted_;
-  std::unique_ptr<trace::Sink> tracy_;
+  std::unique_ptr<zones::Sink> tracy_;
   std::vector<TracedCase> cases_;
   Nanoseconds spent_{};
 };
 
 // Only in a build with READBENCH_TRACY=ON.
-std::unique_ptr<trace::Sink> make_tracy_sink();
+std::unique_ptr<zones::Sink> make_tracy_sink();
 
 }  // namespace readbench

@@ -10,9 +10,9 @@
 namespace readbench {
 namespace {
 
-class TracySink final : public trace::Sink {
+class TracySink final : public zones::Sink {
  public:
-  void begin(trace::Track track, const char* name) override {
+  void begin(zones::Track track, const char* name) override {
     TracyCZone(zone, 1);
     TracyCZoneName(zone, name, std::strlen(name));
     const auto label = track_names.names[static_cast<std::size_t>(track)];
@@ -20,7 +20,7 @@ class TracySink final : public trace::Sink {
     open_[static_cast<std::size_t>(track)].push_back(zone);
   }
 
-  void end(trace::Track track) override {
+  void end(zones::Track track) override {
     auto& open = open_[static_cast<std::size_t>(track)];
     TracyCZoneEnd(open.back());
     open.pop_back();
@@ -32,6 +32,6 @@ class TracySink final : public trace::Sink {
 
 }  // namespace
 
-std::unique_ptr<trace::Sink> make_tracy_sink() { return std::make_unique<TracySink>(); }
+std::unique_ptr<zones::Sink> make_tracy_sink() { return std::make_unique<TracySink>(); }
 
 }  // namespace readbench

@@ -5,7 +5,7 @@ readbench_library(questions
           diagnose/verdict.cpp
           padding/padding.cpp padding/padding_answer.cpp padding/prediction.cpp
           sweep/plot.cpp sweep/sweep.cpp sweep/sweep_answer.cpp
-  PUBLIC readbench_benches
+  PUBLIC readbench_advice readbench_benches
   PRIVATE fmt::fmt)
 
 # A second batch would compile the JSON library again.

@@ -9,7 +9,7 @@
 
 #include "base/units.hpp"
 #include "harness/sampler.hpp"
-#include "tensor/workload_name.hpp"
+#include "scenario/workload_name.hpp"
 
 namespace readbench {
 namespace {
@@ -62,9 +62,9 @@ std::string undecoded_text(const Subject& subject) {
                      dtype_names(subject.workload.dtype));
 }
 
-std::string share_text(const Subject& subject, const Circumstances& circumstances) {
-  if (!circumstances.device.host_only) return "";
-  const auto& [link_rate, command_seconds] = circumstances.share;
+std::string share_text(const Subject& subject, const RunFacts& run_facts) {
+  if (!run_facts.device.host_only) return "";
+  const auto& [link_rate, command_seconds] = run_facts.share;
   std::string text = "Frames/s leave out the link until you give --card or --link-rate.";
   if (const auto published = subject.published_link()) {
     text = fmt::format("The link is taken as {}, {}.", format_rate(published->bytes_a_second),
@@ -110,9 +110,9 @@ void add_device_time(Document& body, const Arm& arm) {
   body.paragraph(text);
 }
 
-void add_closing(Document& body, const Circumstances& circumstances, std::span<const Arm> arms) {
+void add_closing(Document& body, const RunFacts& run_facts, std::span<const Arm> arms) {
   std::map<std::string, std::vector<std::string>> arms_by_reason;
-  for (const auto& [name, reason] : circumstances.skipped) arms_by_reason[reason].push_back(name);
+  for (const auto& [name, reason] : run_facts.skipped) arms_by_reason[reason].push_back(name);
   for (const auto& [reason, names] : arms_by_reason)
     body.paragraph("Not measured (" + join(names, ", ") + "): " + reason + ".");
 
@@ -126,16 +126,15 @@ void add_closing(Document& body, const Circumstances& circumstances, std::span<c
                              observed_placement(arms.front())));
   if (!faults.empty()) body.paragraph(fmt::format("Placement NOT verified: {}.", fmt::join(faults, "; ")));
   body.paragraph(fmt::format("{} shuffled rounds{}, every byte checked, on {}.", rounds,
-                             rounds < good_rounds ? " (--time gives more)" : "", circumstances.cpu_model));
+                             rounds < good_rounds ? " (--time gives more)" : "", run_facts.cpu_model));
 }
 
-std::optional<std::string> overrun_note(const Circumstances& circumstances) {
-  if (circumstances.spent_seconds <= tolerated_overrun * circumstances.allowed_seconds) return {};
+std::optional<std::string> overrun_note(const RunFacts& run_facts) {
+  if (run_facts.spent_seconds <= tolerated_overrun * run_facts.allowed_seconds) return {};
   return fmt::format(
       "this took {} for a --time of {}: at this size, set-up and the {} rounds that every arm "
       "needs take that long",
-      format_seconds(circumstances.spent_seconds), format_seconds(circumstances.allowed_seconds),
-      least_rounds);
+      format_seconds(run_facts.spent_seconds), format_seconds(run_facts.allowed_seconds), least_rounds);
 }
 
 Json interval_json(const Estimate& estimate) { return {estimate.low, estimate.high}; }
@@ -171,9 +170,9 @@ Json arms_json(std::span<const Arm> arms) {
   return json;
 }
 
-Json common_json(const Subject& subject, const Circumstances& circumstances, std::span<const Arm> arms) {
+Json common_json(const Subject& subject, const RunFacts& run_facts, std::span<const Arm> arms) {
   const Workload& workload = subject.workload;
-  Json json{{"device", circumstances.device.name},
+  Json json{{"device", run_facts.device.name},
             {"workload",
              {{"name", workload_name(workload)},
               {"description", describe(workload)},
@@ -186,15 +185,15 @@ Json common_json(const Subject& subject, const Circumstances& circumstances, std
   if (subject.is_preset()) json["workload"]["origin"] = subject.preset->origin;
   if (!subject.source.empty()) json["workload"]["origin"] = subject.source;
   if (!subject.assumed.empty()) json["workload"]["assumed"] = subject.assumed;
-  const auto& [link_rate, command_seconds] = circumstances.share;
-  if (const auto published = subject.published_link(); published && circumstances.device.host_only) {
+  const auto& [link_rate, command_seconds] = run_facts.share;
+  if (const auto published = subject.published_link(); published && run_facts.device.host_only) {
     json["given"]["link_gbps"] = published->bytes_a_second / 1e9;
     json["given"]["link_source"] = published->source;
   } else if (link_rate) {
     json["given"]["link_gbps"] = *link_rate / 1e9;
   }
   if (command_seconds) json["given"]["command_cost_s"] = *command_seconds;
-  for (const auto& [name, reason] : circumstances.skipped) json["skipped"][name] = reason;
+  for (const auto& [name, reason] : run_facts.skipped) json["skipped"][name] = reason;
   return json;
 }
 

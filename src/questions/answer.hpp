@@ -36,7 +36,7 @@ std::string scope_text(const DeviceInfo& device, bool counts_share);
 std::string undecoded_text(const Subject& subject);
 
 // Where the device's share comes from, or that it is left out. Nothing for a device whose own time counts.
-std::string share_text(const Subject& subject, const Circumstances& circumstances);
+std::string share_text(const Subject& subject, const RunFacts& run_facts);
 
 // The workload, its bytes and commands, the device, and what was assumed.
 void add_workload(Document& body, const Subject& subject, const DeviceInfo& device);
@@ -45,16 +45,16 @@ void add_workload(Document& body, const Subject& subject, const DeviceInfo& devi
 void add_device_time(Document& body, const Arm& arm);
 
 // What was skipped, what was and was not verified about placement, and how many rounds there were.
-void add_closing(Document& body, const Circumstances& circumstances, std::span<const Arm> arms);
+void add_closing(Document& body, const RunFacts& run_facts, std::span<const Arm> arms);
 
 // Why the question took much longer than it was given, if it did.
-std::optional<std::string> overrun_note(const Circumstances& circumstances);
+std::optional<std::string> overrun_note(const RunFacts& run_facts);
 
 Json interval_json(const Estimate& estimate);
 Json arm_json(const Arm& arm);
 Json arms_json(std::span<const Arm> arms);
 
 // The keys that every answer starts with.
-Json common_json(const Subject& subject, const Circumstances& circumstances, std::span<const Arm> arms);
+Json common_json(const Subject& subject, const RunFacts& run_facts, std::span<const Arm> arms);
 
 }  // namespace readbench

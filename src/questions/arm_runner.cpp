@@ -57,7 +57,7 @@ std::vector<Arm> ArmRunner::compare(const std::vector<Case>& cases, double porti
   return arms;
 }
 
-std::vector<Arm> ArmRunner::scout(const std::vector<Case>& cases, double portion) {
+std::vector<Arm> ArmRunner::try_out(const std::vector<Case>& cases, double portion) {
   auto* const trace = std::exchange(context_.trace, nullptr);
   auto arms = compare(cases, portion);
   context_.trace = trace;
@@ -78,7 +78,7 @@ void ArmRunner::keep(std::span<const Arm> arms) {
   throw_if_interrupted();
 }
 
-Circumstances ArmRunner::circumstances() const {
+RunFacts ArmRunner::run_facts() const {
   return {.device = device_,
           .share = context_.settings().share,
           .skipped = skipped_,

@@ -18,7 +18,7 @@ struct SkippedArm {
 };
 
 // What a finding rests on, beside its arms.
-struct Circumstances {
+struct RunFacts {
   DeviceInfo device;
   DeviceShare share;
   std::vector<SkippedArm> skipped;
@@ -45,12 +45,12 @@ class ArmRunner {
   std::vector<Arm> compare(const std::vector<Case>& cases, double portion = 1);
 
   // The same as a step towards an answer, whose rows are not kept and which is never traced.
-  std::vector<Arm> scout(const std::vector<Case>& cases, double portion);
+  std::vector<Arm> try_out(const std::vector<Case>& cases, double portion);
 
   // Saves the arms' rows, and then throws Interrupted if a signal cut their rounds short.
   void keep(std::span<const Arm> arms);
 
-  [[nodiscard]] Circumstances circumstances() const;
+  [[nodiscard]] RunFacts run_facts() const;
 
  private:
   const Subject& subject_;

@@ -8,7 +8,7 @@
 
 #include "harness/axes.hpp"
 #include "harness/case.hpp"
-#include "tensor/presets.hpp"
+#include "scenario/presets.hpp"
 
 namespace readbench {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "readback/host_type.hpp"
-#include "tensor/device_image.hpp"
+#include "scenario/device_image.hpp"
 
 namespace readbench {
 

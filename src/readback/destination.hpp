@@ -15,28 +15,6 @@
 
 namespace readbench {
 
-enum class Dest {
-  reused,      // touched before
-  fresh,       // mapped for each sample, so the copy takes the page faults
-  zeroed,      // fresh and then zero-filled
-  huge,        // reused, on transparent huge pages
-  fresh_huge,  // fresh, and advised to use them
-  vector,      // from the C library's allocator, zero-filled as std::vector(n) is, and freed after each frame
-  malloc,      // the same without the filling
-  pool,        // from a BufferPool, and given back after each frame
-};
-inline constexpr Names<Dest, 8> dest_names{
-    "destination", {"reused", "fresh", "zeroed", "huge", "fresh-huge", "vector", "malloc", "pool"}};
-
-constexpr bool is_from_allocator(Dest dest) { return dest == Dest::vector || dest == Dest::malloc; }
-
-constexpr bool is_reused(Dest dest) { return dest == Dest::reused || dest == Dest::huge; }
-
-// What a real device's runtime knows of the buffer.
-enum class HostMemory { pageable, pinned, registered };
-inline constexpr Names<HostMemory, 3> host_memory_names{"kind of host memory",
-                                                        {"pageable", "pinned", "registered"}};
-
 struct DestinationSpec {
   std::size_t bytes = 0;
   Dest dest = Dest::reused;

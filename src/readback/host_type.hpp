@@ -1,22 +1,16 @@
 // The type that the user needs on the host, and the way to it in one pass.
 #pragma once
 
-#include <array>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "base/text.hpp"
 #include "kernels/geometry.hpp"
-#include "tensor/dtype.hpp"
+#include "scenario/dtype.hpp"
+#include "scenario/read_method.hpp"
 
 namespace readbench {
-
-enum class HostType { unchanged, f32, bf16 };
-inline constexpr auto host_type_aliases =
-    std::to_array<Alias>({{"float32", "f32"}, {"fp32", "f32"}, {"float", "f32"}, {"bfloat16", "bf16"}});
-inline constexpr Names<HostType, 3> host_type_names{
-    "host type", {"unchanged", "f32", "bf16"}, host_type_aliases};
 
 // It is `none` where the tensor has that type already.
 enum class ConversionNeed { none, needed, impossible };

@@ -5,7 +5,7 @@
 #include <atomic>
 
 #include "base/error.hpp"
-#include "base/trace.hpp"
+#include "base/zones.hpp"
 
 namespace readbench {
 namespace {
@@ -48,14 +48,14 @@ class Relay {
 
   template <class Ready>
   void device_waits(Ready ready) {
-    wait(trace::Track::device, device_wait_, [&] { spin_until(ready); });
+    wait(zones::Track::device, device_wait_, [&] { spin_until(ready); });
   }
 
   // Sleeps until a read is issued, and then reads until none is outstanding.
   void read(ChunkSink& sink) {
-    wait(trace::Track::reader, reader_wait_, [&] { device_.reader().wait_for_work(); });
+    wait(zones::Track::reader, reader_wait_, [&] { device_.reader().wait_for_work(); });
     while (!failed() && !device_.drain(sink)) {
-      wait(trace::Track::reader, reader_wait_,
+      wait(zones::Track::reader, reader_wait_,
            [&] { spin_until([&] { return device_.reader().has_news(); }); });
     }
   }
@@ -67,9 +67,9 @@ class Relay {
   }
 
   template <class Body>
-  static void wait(trace::Track track, Nanoseconds& total, Body body) {
+  static void wait(zones::Track track, Nanoseconds& total, Body body) {
     const auto start = steady_now();
-    trace::zone(track, "wait", body);
+    zones::zone(track, "wait", body);
     total += steady_now() - start;
   }
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/trace.hpp"
+#include "base/zones.hpp"
 #include "convert/conversion.hpp"
 #include "kernels/cache.hpp"
 #include "readback/conversion_check.hpp"
@@ -16,7 +16,7 @@
 
 namespace readbench {
 
-using trace::Track;
+using zones::Track;
 
 StripMethod strip_method(const ReadSteps& steps, const Geometry& geometry) {
   return steps.staged && steps.strip_pass == StripPass::plain ? plain_strip() : strip_rule(geometry);
@@ -71,7 +71,7 @@ void Readback::prepare(Pattern pattern) {
 }
 
 const Request& Readback::open_buffers() {
-  trace::zone(Track::host, "destination", [&] {
+  zones::zone(Track::host, "destination", [&] {
     for (auto* buffer : buffers_) landing_ = buffer->acquire();
   });
   if (steps_.reading == Reading::none) request_.target = landing_;
@@ -106,7 +106,7 @@ void Readback::strip_staged(std::byte* to) const {
 
 void Readback::run_passes(Stopwatch& watch) {
   const auto pass = [&](Stage stage, auto body) {
-    trace::zone(Track::reader, stage == Stage::strip ? "strip" : "convert", body);
+    zones::zone(Track::reader, stage == Stage::strip ? "strip" : "convert", body);
     drain_stores();
     watch.lap(stage);
   };
@@ -148,11 +148,11 @@ void Readback::take(std::size_t offset, std::span<const std::byte> chunk) {
   const Geometry& geometry = tensor_.geometry();
   std::byte* const to = landing_.data();
   const auto each_run = [&](const char* zone, auto use) {
-    trace::zone(Track::reader, zone, [&] { for_each_run(offset, chunk, use); });
+    zones::zone(Track::reader, zone, [&] { for_each_run(offset, chunk, use); });
   };
   switch (steps_.reading) {
     case Reading::none:
-    case Reading::copy: return trace::zone(Track::reader, "copy", [&] { copy_chunk(offset, chunk); });
+    case Reading::copy: return zones::zone(Track::reader, "copy", [&] { copy_chunk(offset, chunk); });
     case Reading::copy_pages:
       return each_run("copy", [&](std::size_t at, auto run) { copy_pages(to, run, at, geometry, copy_); });
     case Reading::strip:

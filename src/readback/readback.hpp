@@ -11,7 +11,7 @@
 #include "kernels/strip_kernels.hpp"
 #include "readback/destination.hpp"
 #include "readback/strategy.hpp"
-#include "tensor/device_image.hpp"
+#include "scenario/device_image.hpp"
 
 namespace readbench {
 

@@ -4,7 +4,7 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
-#include "tensor/read_plan.hpp"
+#include "scenario/read_plan.hpp"
 
 namespace readbench {
 namespace {

@@ -9,17 +9,9 @@
 #include "base/text.hpp"
 #include "dispatch/device.hpp"
 #include "readback/host_type.hpp"
-#include "tensor/workload.hpp"
+#include "scenario/workload.hpp"
 
 namespace readbench {
-
-enum class Strategy { padded, strip_after, strip_fused, pitched, device_packed, direct };
-inline constexpr Names<Strategy, 6> strategy_names{
-    "strategy", {"padded", "strip-after", "strip-fused", "pitched", "device-packed", "direct"}};
-
-// How a second pass strips: by readbench::strip, or by the loop of a program that lacks it.
-enum class StripPass { library, plain };
-inline constexpr Names<StripPass, 2> strip_pass_names{"kind of strip", {"library", "plain"}};
 
 // What the host does with each chunk that lands.
 enum class Reading {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/error.hpp"
-#include "base/trace.hpp"
+#include "base/zones.hpp"
 #include "host/memory.hpp"
 #include "readback/pipeline.hpp"
 #include "readback/readback.hpp"
@@ -55,7 +55,7 @@ void Upload::prepare(Pattern pattern) {
 
 void Upload::run(Stopwatch& watch) {
   if (!staging_.empty()) {
-    trace::zone(trace::Track::host, "pad", [&] { pad_rows(); });
+    zones::zone(zones::Track::host, "pad", [&] { pad_rows(); });
     watch.lap(Stage::strip);
   }
   EmptySink sink;

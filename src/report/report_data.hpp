@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "runs/run.hpp"
+#include "results/run.hpp"
 
 namespace readbench {
 

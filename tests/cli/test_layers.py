@@ -4,10 +4,11 @@ import re
 
 # These read files and measure nothing, so they know no host, device or harness, wherever they stand in the table.
 READERS = {
-    "runs": {"base", "record"},
-    "gate": {"base", "record", "runs"},
-    "report": {"base", "record", "runs", "gate"},
-    "programs": {"base", "record", "runs"},
+    "results": {"base"},
+    "gate": {"base", "results"},
+    "advice": {"base", "scenario"},
+    "report": {"base", "results", "gate", "advice"},
+    "inspect": {"base", "results", "scenario", "advice"},
 }
 
 
@@ -18,6 +19,6 @@ def test_includes_follow_the_table(readbench):
     assert set(folders) == {"benches", *(f"src/{path.name}" for path in (readbench.source / "src").iterdir())}
     names = [folder.removeprefix("src/") for folder in folders]
     for position, (folder, name) in enumerate(zip(folders, names)):
-        allowed = {name, *READERS.get(name, ["readbench", *names[:position]])}
+        allowed = {name, "readbench", *READERS.get(name, names[:position])}
         for path in (readbench.source / folder).rglob("*.[ch]pp"):
             assert set(re.findall(r'#include "(\w+)/', path.read_text())) <= allowed, path

@@ -1,8 +1,8 @@
 #include <array>
 
+#include "scenario/read_plan.hpp"
 #include "support/errors.hpp"
 #include "support/rig.hpp"
-#include "tensor/read_plan.hpp"
 
 namespace readbench {
 namespace {

@@ -11,7 +11,7 @@ endforeach()
 #   cmake --preset asan -B build-fuzz -DREADBENCH_FUZZ=ON -DREADBENCH_SANITIZE=fuzzer-no-link,address,undefined \
 #     -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS"
 #   cmake --build build-fuzz --target fuzz_readers && mkdir -p build-fuzz/corpus
-#   build-fuzz/bin/fuzz_readers -runs=1000000 build-fuzz/corpus tests/gate/seeds tests/programs/seeds
+#   build-fuzz/bin/fuzz_readers -runs=1000000 build-fuzz/corpus tests/gate/seeds tests/inspect/seeds
 option(READBENCH_FUZZ "Build fuzz_readers, which needs Clang and READBENCH_SANITIZE=fuzzer-no-link,..." OFF)
 if(READBENCH_FUZZ)
   add_executable(fuzz_readers fuzz_readers.cpp)

@@ -8,9 +8,9 @@
 #include "gate/check.hpp"
 #include "gate/compare.hpp"
 #include "gate/trend.hpp"
-#include "programs/every_output.hpp"
-#include "runs/formats.hpp"
-#include "runs/upstream_export.hpp"
+#include "inspect/every_output.hpp"
+#include "results/formats.hpp"
+#include "results/upstream_export.hpp"
 
 namespace readbench {
 namespace {

@@ -6,9 +6,9 @@
 #include <cmath>
 #include <random>
 
-#include "record/result_files.hpp"
-#include "runs/input.hpp"
-#include "runs/run.hpp"
+#include "results/input.hpp"
+#include "results/result_files.hpp"
+#include "results/run.hpp"
 #include "support/folder.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);  // NOLINT

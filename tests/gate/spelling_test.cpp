@@ -1,4 +1,4 @@
-#include "runs/spelling.hpp"
+#include "results/spelling.hpp"
 
 #include <gtest/gtest.h>
 

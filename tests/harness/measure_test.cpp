@@ -187,12 +187,12 @@ TEST(Ranks, ARoundTakesItsSlowestRankAndPlacementItsWorst) {
 
 TEST(Trace, AZoneIsRecordedOnlyWhileASinkIsSetAndEndsWithAnError) {
   SpanRecorder recorder;
-  EXPECT_EQ(trace::zone(trace::Track::host, "off", [] { return 7; }), 7);
-  trace::active_sink = &recorder;
-  EXPECT_THROW(trace::zone(trace::Track::host, "outer",
-                           [] { trace::zone(trace::Track::host, "inner", [] { throw Failure("x"); }); }),
+  EXPECT_EQ(zones::zone(zones::Track::host, "off", [] { return 7; }), 7);
+  zones::active_sink = &recorder;
+  EXPECT_THROW(zones::zone(zones::Track::host, "outer",
+                           [] { zones::zone(zones::Track::host, "inner", [] { throw Failure("x"); }); }),
                Failure);
-  trace::active_sink = nullptr;
+  zones::active_sink = nullptr;
   const auto spans = recorder.spans()[0];
   ASSERT_EQ(spans.size(), 2);
   EXPECT_TRUE(spans[0].start <= spans[1].start && spans[1].start <= spans[1].end &&

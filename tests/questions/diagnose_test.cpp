@@ -245,8 +245,6 @@ TEST_F(Diagnosis, ARealDeviceGetsItsOwnFixesInItsOwnCalls) {
   device = {
       .name = "cuda:0", .host_only = false, .writes_to_target = true, .copies_2d = true, .pins_memory = true};
   device.modes = {Mode::per_core, Mode::batched, Mode::gather, Mode::batch_api, Mode::graph};
-  device.read_calls = {"<async>", "<wait>", "<batch>", "<capture>", "<replay>",
-                       "<2d>",    "<pin>",  "",        "",          "<launch>"};
   options.subject.workload = {{2048, 750}, Dtype::f32, Order::row, 4096, Sharding::height, {2048, 1}};
   const auto finding =
       find({{"baseline", {30}}, {"batch-commands", {2.3}}, {"async-reads", {1}}, {"one-2d-copy", {0.24}}});

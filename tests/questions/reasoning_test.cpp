@@ -9,9 +9,9 @@
 #include "questions/observed.hpp"
 #include "questions/padding/prediction.hpp"
 #include "questions/sweep/plot.hpp"
+#include "scenario/workload_name.hpp"
 #include "support/errors.hpp"
 #include "support/workloads.hpp"
-#include "tensor/workload_name.hpp"
 
 namespace readbench {
 namespace {

@@ -6,10 +6,10 @@
 #include "readback/conversion_check.hpp"
 #include "readback/plain_conversion.hpp"
 #include "readbench/convert.hpp"
+#include "scenario/workload_name.hpp"
 #include "support/errors.hpp"
 #include "support/rig.hpp"
 #include "support/workloads.hpp"
-#include "tensor/workload_name.hpp"
 
 namespace readbench {
 namespace {

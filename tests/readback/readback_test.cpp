@@ -8,10 +8,10 @@
 #include "host/affinity.hpp"
 #include "readback/pipeline.hpp"
 #include "readback/plain_strip.hpp"
+#include "scenario/workload_name.hpp"
 #include "support/errors.hpp"
 #include "support/rig.hpp"
 #include "support/workloads.hpp"
-#include "tensor/workload_name.hpp"
 
 namespace readbench {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <random>
 
+#include "scenario/workload.hpp"
 #include "support/reference.hpp"
-#include "tensor/workload.hpp"
 
 namespace readbench {
 

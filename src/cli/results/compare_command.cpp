@@ -12,7 +12,7 @@
 #include "cli/results/compare_output.hpp"
 #include "cli/results/figure_flags.hpp"
 #include "gate/rounds.hpp"
-#include "runs/input.hpp"
+#include "results/input.hpp"
 
 namespace readbench {
 namespace {

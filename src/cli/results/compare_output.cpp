@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/units.hpp"
-#include "runs/json_text.hpp"
+#include "results/json_text.hpp"
 
 namespace readbench {
 namespace {

@@ -6,8 +6,8 @@
 #include "cli/results/commands.hpp"
 #include "cli/results/listing.hpp"
 #include "gate/figures.hpp"
-#include "runs/input.hpp"
-#include "runs/upstream_export.hpp"
+#include "results/input.hpp"
+#include "results/upstream_export.hpp"
 
 namespace readbench {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "base/name_pattern.hpp"
 #include "base/text.hpp"
-#include "runs/input.hpp"
-#include "runs/spelling.hpp"
+#include "results/input.hpp"
+#include "results/spelling.hpp"
 
 namespace readbench {
 namespace {

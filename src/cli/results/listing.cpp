@@ -10,8 +10,8 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "cli/output.hpp"
-#include "record/record.hpp"
-#include "runs/json_text.hpp"
+#include "results/json_text.hpp"
+#include "results/step_rows.hpp"
 
 namespace readbench {
 namespace {

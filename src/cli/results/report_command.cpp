@@ -10,7 +10,7 @@
 #include "cli/results/commands.hpp"
 #include "cli/results/listing.hpp"
 #include "report/report.hpp"
-#include "runs/input.hpp"
+#include "results/input.hpp"
 
 namespace readbench {
 namespace {

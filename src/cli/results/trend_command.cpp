@@ -8,7 +8,7 @@
 #include "cli/results/commands.hpp"
 #include "cli/results/figure_flags.hpp"
 #include "gate/trend.hpp"
-#include "runs/json_text.hpp"
+#include "results/json_text.hpp"
 
 namespace readbench {
 namespace {

@@ -83,7 +83,7 @@ const Plugin& plugin_of(std::string_view name) {
   const std::scoped_lock lock(plugins.mutex);
   if (!plugins.by_path.contains(path)) {
     const Plugin* const plugin = load_plugin(backend, path);
-    plugin->set_trace_sink(trace::active_sink.load());
+    plugin->set_trace_sink(zones::active_sink.load());
     plugins.by_path.emplace(path, plugin);
   }
   return *plugins.by_path.at(path);
@@ -113,10 +113,10 @@ std::unique_ptr<Device> open_real_device(std::string_view backend, std::size_t i
   return plugin.open_device(index);
 }
 
-void set_trace_sink(trace::Sink* sink) {
+void set_trace_sink(zones::Sink* sink) {
   auto& plugins = loaded_plugins();
   const std::scoped_lock lock(plugins.mutex);
-  trace::active_sink.store(sink);
+  zones::active_sink.store(sink);
   for (const auto& [path, plugin] : plugins.by_path) plugin->set_trace_sink(sink);
 }
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/trace.hpp"
+#include "base/zones.hpp"
 #include "dispatch/device.hpp"
 
 namespace readbench {
@@ -22,7 +22,7 @@ std::size_t count_devices(std::string_view backend);
 // Throws Unavailable as above, and for an index that does not exist.
 std::unique_ptr<Device> open_real_device(std::string_view backend, std::size_t index);
 
-// Sets trace::active_sink in the program and in every loaded plug-in.
-void set_trace_sink(trace::Sink* sink);
+// Sets zones::active_sink in the program and in every loaded plug-in.
+void set_trace_sink(zones::Sink* sink);
 
 }  // namespace readbench

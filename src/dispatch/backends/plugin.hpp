@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "base/trace.hpp"
+#include "base/zones.hpp"
 #include "dispatch/device.hpp"
 
 namespace readbench {
@@ -15,7 +15,7 @@ struct Plugin {
 
   std::size_t (*count_devices)();
   std::unique_ptr<Device> (*open_device)(std::size_t index);
-  void (*set_trace_sink)(trace::Sink* sink);
+  void (*set_trace_sink)(zones::Sink* sink);
 };
 
 // The name of the Plugin in the shared object.

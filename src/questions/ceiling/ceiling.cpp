@@ -106,8 +106,8 @@ ObservedCopy place_observed(const CeilingFinding& finding, const Observed& obser
 
 }  // namespace
 
-CeilingFinding find_ceiling(const CeilingOptions& options, CeilingArms arms, Circumstances circumstances) {
-  CeilingFinding finding{options, std::move(circumstances), std::move(arms)};
+CeilingFinding find_ceiling(const CeilingOptions& options, CeilingArms arms, RunFacts run_facts) {
+  CeilingFinding finding{options, std::move(run_facts), std::move(arms)};
   const auto& kernels = finding.arms.kernels;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     const bool copies = kernels[i].measured.benchmark == &hugepage_copy() && kernels[i].name() != "control";
@@ -174,7 +174,7 @@ CeilingFinding ask(const CeilingOptions& options, RunContext& context, RunLog& l
       arms.link = measure_part(runner, link_cases(subject, bytes), 1, "link");
     });
   }
-  return find_ceiling(options, std::move(arms), runner.circumstances());
+  return find_ceiling(options, std::move(arms), runner.run_facts());
 }
 
 }  // namespace readbench

@@ -49,7 +49,7 @@ struct ObservedCopy {
 
 struct CeilingFinding {
   CeilingOptions options;
-  Circumstances circumstances;
+  RunFacts run_facts;
   CeilingArms arms;
   std::size_t best = 0;  // of arms.kernels
   std::optional<Estimate> huge_destination_speedup;
@@ -63,7 +63,7 @@ struct CeilingFinding {
   std::optional<ObservedCopy> observed;
 };
 
-CeilingFinding find_ceiling(const CeilingOptions& options, CeilingArms arms, Circumstances circumstances);
+CeilingFinding find_ceiling(const CeilingOptions& options, CeilingArms arms, RunFacts run_facts);
 
 CeilingFinding ask(const CeilingOptions& options, RunContext& context, RunLog& log);
 Answer answer_of(const CeilingFinding& finding);

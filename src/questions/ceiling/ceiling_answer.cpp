@@ -32,7 +32,7 @@ std::string ceiling_headline(const CeilingFinding& finding) {
   }
   if (finding.to_host_rate && finding.to_device_rate) {
     text += fmt::format(" The link of {} carries {} to the host and {} to the device.",
-                        finding.circumstances.device.name, format_rate(*finding.to_host_rate),
+                        finding.run_facts.device.name, format_rate(*finding.to_host_rate),
                         format_rate(*finding.to_device_rate));
   }
   if (finding.observed) text += observed_clause(*finding.observed);
@@ -105,7 +105,7 @@ void add_numa(Document& body, const std::vector<Arm>& arms) {
 void add_link(Document& body, const CeilingFinding& finding) {
   const auto& arms = finding.arms.link;
   if (arms.empty()) return;
-  const DeviceInfo& device = finding.circumstances.device;
+  const DeviceInfo& device = finding.run_facts.device;
   const auto& rated = finding.arms.pcie;
   std::vector<TableRow> rows{{"direction", "host memory", "time", "GB/s", rated ? "of rated" : ""}};
   for (const auto& arm : arms) {
@@ -171,7 +171,7 @@ Answer answer_of(const CeilingFinding& finding) {
   Subject subject = finding.options.subject;
   if (finding.options.bytes) subject = {plain_bytes(*finding.options.bytes)};
   Answer answer{.headline = ceiling_headline(finding),
-                .json = common_json(subject, finding.circumstances, arms.kernels)};
+                .json = common_json(subject, finding.run_facts, arms.kernels)};
   answer.json["verdict"] = ceiling_verdict(finding);
   if (finding.observed)
     answer.json["given"]["observed_s"] = ratio_of(subject.workload.moved_bytes(), finding.observed->rate);
@@ -194,7 +194,7 @@ Answer answer_of(const CeilingFinding& finding) {
   add_link(answer.body, finding);
   answer.body.gap();
   if (finding.observed && finding.observed->nearest) answer.conclude(likeness_sentence(*finding.observed));
-  add_closing(answer.body, finding.circumstances, all);
+  add_closing(answer.body, finding.run_facts, all);
   return answer;
 }
 

@@ -70,7 +70,7 @@ void hold_against_target(DiagnoseFinding& finding, double target_fps) {
   }
   const Arm& baseline = finding.arms.front();
   const double commands =
-      baseline.record.at("commands") * finding.circumstances.share.command_seconds.value_or(0);
+      baseline.record.at("commands") * finding.run_facts.share.command_seconds.value_or(0);
   const double link_seconds = 1 / target_fps - commands - finding.verdict.rest_seconds;
   if (link_seconds > 0) finding.link_rate_needed = baseline.record.at("moved_bytes") / link_seconds;
 }
@@ -88,9 +88,9 @@ std::optional<double> frame_on_a_card(Workload workload, const Arm& baseline) {
 }  // namespace
 
 DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePlan& plan,
-                                std::vector<Arm> arms, Circumstances circumstances) {
+                                std::vector<Arm> arms, RunFacts run_facts) {
   DiagnoseFinding finding{
-      .options = options, .circumstances = std::move(circumstances), .stages = stages_of(arms[0])};
+      .options = options, .run_facts = std::move(run_facts), .stages = stages_of(arms[0])};
   if (options.observed) {
     finding.observed_seconds = options.observed->seconds(arms[0].count("moved_bytes"));
     const bool link_bound = arms[0].device_seconds() > arms[0].time();
@@ -115,7 +115,7 @@ DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePl
   finding.arms = std::move(arms);
   find_second_fix(finding);
   if (options.target_fps) hold_against_target(finding, *options.target_fps);
-  if (finding.circumstances.device.host_only)
+  if (finding.run_facts.device.host_only)
     finding.card_frame_seconds = frame_on_a_card(options.subject.workload, finding.arms.front());
   return finding;
 }
@@ -125,7 +125,7 @@ DiagnoseFinding ask(const DiagnoseOptions& options, RunContext& context, RunLog&
   runner.require_room();
   const DiagnosePlan plan = plan_diagnose(options.subject, options.observed.has_value(), runner);
   auto arms = runner.compare(plan.cases);
-  auto finding = find_bottleneck(options, plan, std::move(arms), runner.circumstances());
+  auto finding = find_bottleneck(options, plan, std::move(arms), runner.run_facts());
   runner.keep(finding.arms);
   return finding;
 }

@@ -20,7 +20,7 @@ struct DiagnoseOptions {
 
 struct DiagnoseFinding {
   DiagnoseOptions options;
-  Circumstances circumstances;
+  RunFacts run_facts;
   std::vector<Arm> arms;  // the baseline first, and `all` last
   std::vector<StageTime> stages;
   Verdict verdict;
@@ -51,7 +51,7 @@ struct DiagnoseFinding {
 
 // `arms` are the plan's cases, measured.
 DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePlan& plan,
-                                std::vector<Arm> arms, Circumstances circumstances);
+                                std::vector<Arm> arms, RunFacts run_facts);
 
 DiagnoseFinding ask(const DiagnoseOptions& options, RunContext& context, RunLog& log);
 

@@ -57,7 +57,7 @@ std::string table_notes(const DiagnoseFinding& finding, bool any_capped) {
                                 format_figure(*target)));
   }
   if (any_capped) notes.emplace_back("^ waits for the device.");
-  notes.push_back(share_text(finding.options.subject, finding.circumstances));
+  notes.push_back(share_text(finding.options.subject, finding.run_facts));
   return std::string(trim(join(notes, " ")));
 }
 
@@ -148,7 +148,7 @@ Json arm_account(const DiagnoseFinding& finding, const Arm& arm) {
 }
 
 void add_json(Answer& answer, const DiagnoseFinding& finding) {
-  Json& json = answer.json = common_json(finding.options.subject, finding.circumstances, finding.arms);
+  Json& json = answer.json = common_json(finding.options.subject, finding.run_facts, finding.arms);
   for (std::size_t i = 0; i < finding.arms.size(); ++i)
     json["arms"][i].update(answer.legend.emplace_back(arm_account(finding, finding.arms[i])));
   if (finding.observed_seconds) json["given"]["observed_s"] = *finding.observed_seconds;
@@ -157,7 +157,7 @@ void add_json(Answer& answer, const DiagnoseFinding& finding) {
   Json& verdict = json["verdict"] = verdict_json(finding.verdict);
   verdict["second_fix"] = finding.second ? Json(finding.second->planned.fix->name) : Json();
   verdict["meets_target"] = finding.meets_target;
-  verdict["host_only"] = finding.circumstances.device.host_only;
+  verdict["host_only"] = finding.run_facts.device.host_only;
   if (finding.link_rate_needed) verdict["link_gbps_needed"] = *finding.link_rate_needed / 1e9;
   if (finding.allocator_recycles) verdict["allocator_recycles"] = *finding.allocator_recycles;
   if (finding.gain_with_plain_strip) verdict["speedup_with_plain_strip"] = *finding.gain_with_plain_strip;
@@ -180,14 +180,14 @@ Answer answer_of(const DiagnoseFinding& finding) {
     body.figure(lines);
   }
   body.gap();
-  add_workload(body, finding.options.subject, finding.circumstances.device);
+  add_workload(body, finding.options.subject, finding.run_facts.device);
   add_baseline(body, finding);
   body.gap();
   add_arms(body, finding);
   body.gap();
   add_device_time(body, finding.arms.front());
   if (finding.observed_seconds) answer.conclude(observed_sentence(finding));
-  add_closing(body, finding.circumstances, finding.arms);
+  add_closing(body, finding.run_facts, finding.arms);
   add_json(answer, finding);
   return answer;
 }

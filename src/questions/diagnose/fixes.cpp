@@ -6,7 +6,7 @@
 
 #include "base/units.hpp"
 #include "readback/strategy.hpp"
-#include "tensor/reshape.hpp"
+#include "scenario/reshape.hpp"
 
 namespace readbench {
 namespace {
@@ -216,7 +216,8 @@ Situation::Situation(const Subject& subject, const DeviceInfo& on)
     : baseline(subject.baseline()),
       workload(subject.workload),
       device(on),
-      calls(on.calls(baseline[axis::direction])),
+      calls(calls_of(on.host_only ? Runtime::tt_metal : runtime_names.parse(baseline[axis::device].backend),
+                     baseline[axis::direction])),
       converts(subject.converts()),
       padding_fraction(1 - ratio_of(workload.useful_bytes(), workload.moved_bytes())) {}
 

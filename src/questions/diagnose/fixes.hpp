@@ -5,16 +5,12 @@
 #include <string>
 #include <string_view>
 
-#include "base/text.hpp"
+#include "advice/cause.hpp"
+#include "advice/runtime_calls.hpp"
 #include "dispatch/device.hpp"
 #include "questions/subject.hpp"
 
 namespace readbench {
-
-enum class Cause { none, padding, layout, commands, copy, destination, convert, pages, link, elsewhere };
-inline constexpr Names<Cause, 10> cause_names{"cause",
-                                              {"none", "padding", "layout", "commands", "copy", "destination",
-                                               "convert", "pages", "link", "elsewhere"}};
 
 // What a fix asks of the user, the least first.
 enum class Work { flag, call, kernel };
@@ -33,7 +29,7 @@ struct Situation {
   Case baseline;
   Workload workload;
   const DeviceInfo& device;
-  const RuntimeCalls& calls;
+  RuntimeCalls calls;
   bool converts;
   double padding_fraction;    // of the bytes moved
   bool copy_is_read = false;  // by a second pass, which is the faster for finding it in cache

@@ -42,7 +42,7 @@ std::string elsewhere_sentence(const DiagnoseFinding& finding) {
 
 std::string link_sentence(const DiagnoseFinding& finding) {
   const Arm& baseline = finding.arms.front();
-  auto text = finding.circumstances.device.host_only
+  auto text = finding.run_facts.device.host_only
                   ? fmt::format("The device needs {} a frame and the host only {}",
                                 format_seconds(baseline.device_seconds()), format_seconds(baseline.time()))
                   : fmt::format("Most of the {} goes to the transfer itself, at {}",
@@ -121,9 +121,8 @@ std::string faster_program_sentence(const DiagnoseFinding& finding) {
 
 std::string headline_of(const DiagnoseFinding& finding) {
   const Verdict& verdict = finding.verdict;
-  auto text =
-      fmt::format("Bottleneck: {}{}. ", cause_names(verdict.bottleneck),
-                  scope_text(finding.circumstances.device, finding.arms.front().device_seconds() > 0));
+  auto text = fmt::format("Bottleneck: {}{}. ", cause_names(verdict.bottleneck),
+                          scope_text(finding.run_facts.device, finding.arms.front().device_seconds() > 0));
   if (verdict.fix) {
     text += fix_sentence(finding);
   } else if (verdict.bottleneck == Cause::elsewhere) {

@@ -45,7 +45,7 @@ double sure_gain(const Arm& before, const Arm& after) {
 bool copy_for_reading_wins(const Situation& situation, ArmRunner& runner) {
   if (situation.workload.arrives_packed() && !situation.converts) return false;
   const Case& baseline = situation.baseline;
-  const auto arms = runner.scout(
+  const auto arms = runner.try_out(
       {baseline.with(axis::kernel, std::string(reading_kernel)), baseline.with(axis::kernel, "library")},
       copy_call_portion);
   return arms.back().speedup.value < least_speedup;
@@ -72,7 +72,7 @@ Case choose_company(const Case& baseline, std::vector<PlannedFix>& fixes, ArmRun
     const Slot slot = planned.fix->slot;
     with_and_without[&planned] = {trial_of(slot, &planned), trial_of(slot, nullptr)};
   }
-  const auto arms = trials.empty() ? std::vector<Arm>{} : runner.scout(trials, company_portion);
+  const auto arms = trials.empty() ? std::vector<Arm>{} : runner.try_out(trials, company_portion);
 
   Picks picks;
   std::map<Slot, double> gains;

@@ -38,9 +38,9 @@ std::size_t best_arm(const std::vector<Arm>& arms, std::string_view except = "")
 }  // namespace
 
 PaddingFinding find_best_strategy(const PaddingOptions& options, std::vector<Arm> arms,
-                                  Predictions predictions, Circumstances circumstances) {
+                                  Predictions predictions, RunFacts run_facts) {
   for (auto& arm : arms) arm.overall = frame_speedup(arms.front(), arm);
-  PaddingFinding finding{options, std::move(circumstances), arms, std::move(predictions)};
+  PaddingFinding finding{options, std::move(run_facts), arms, std::move(predictions)};
   const Arm* padded = find_arm(arms, "padded");
   const Arm& yardstick = padded != nullptr ? *padded : arms.front();
   for (const auto& arm : arms) {
@@ -71,7 +71,7 @@ PaddingFinding ask(const PaddingOptions& options, RunContext& context, RunLog& l
   const auto cases = strategy_cases(options.subject, runner);
   auto predictions = predict(cases, runner, prediction_portion);
   auto arms = runner.compare(cases);
-  auto finding = find_best_strategy(options, std::move(arms), std::move(predictions), runner.circumstances());
+  auto finding = find_best_strategy(options, std::move(arms), std::move(predictions), runner.run_facts());
   runner.keep(finding.arms);
   return finding;
 }

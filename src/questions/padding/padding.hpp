@@ -27,7 +27,7 @@ struct PackBudget {
 
 struct PaddingFinding {
   PaddingOptions options;
-  Circumstances circumstances;
+  RunFacts run_facts;
   std::vector<Arm> arms;  // the baseline first
   Predictions predictions;
 
@@ -42,7 +42,7 @@ struct PaddingFinding {
 };
 
 PaddingFinding find_best_strategy(const PaddingOptions& options, std::vector<Arm> arms,
-                                  Predictions predictions, Circumstances circumstances);
+                                  Predictions predictions, RunFacts run_facts);
 
 PaddingFinding ask(const PaddingOptions& options, RunContext& context, RunLog& log);
 Answer answer_of(const PaddingFinding& finding);

@@ -3,7 +3,7 @@
 
 #include "base/units.hpp"
 #include "questions/padding/padding.hpp"
-#include "tensor/workload_name.hpp"
+#include "scenario/workload_name.hpp"
 
 namespace readbench {
 namespace {
@@ -20,7 +20,7 @@ std::string padding_headline(const PaddingFinding& finding) {
   if (*finding.best != 0) {
     return fmt::format("{} Best: {}, {} faster than strip-after{}.", opening, best.name(),
                        speedup_text(best.overall->value),
-                       scope_text(finding.circumstances.device, best.device_seconds() > 0));
+                       scope_text(finding.run_facts.device, best.device_seconds() > 0));
   }
   if (best.device_seconds() > best.time())
     return opening + " The device's share is the larger, and no strategy surely shortens it.";
@@ -54,13 +54,13 @@ void add_strategies(Document& body, const PaddingFinding& finding) {
       "reads it. {}",
       format_size(predictions.fitted_on[0].moved_bytes()),
       format_size(predictions.fitted_on[1].moved_bytes()),
-      share_text(finding.options.subject, finding.circumstances)))));
+      share_text(finding.options.subject, finding.run_facts)))));
 }
 
 std::string budget_sentence(const PaddingFinding& finding) {
   const auto& [over_baseline, over_rival, rival] = *finding.budget;
   if (over_baseline == 0) return "Budget: none. Packing on the device wins nothing here.";
-  const bool counts = !finding.circumstances.device.host_only;
+  const bool counts = !finding.run_facts.device.host_only;
   return fmt::format(
       "Budget: {}, and the device may spend {}{} packing before the win over strip-after is gone{}.",
       counts ? "its packing kernel is in the time" : "packing is not in the time",
@@ -76,7 +76,7 @@ Json padding_verdict(const PaddingFinding& finding, const Waste& waste) {
       {"too_noisy", finding.too_noisy},
       {"predicted_s", finding.predictions.seconds},
       {"waste_bytes", {{"tile", waste.tile_bytes}, {"page", waste.page_bytes}, {"shard", waste.shard_bytes}}},
-      {"host_only", finding.circumstances.device.host_only},
+      {"host_only", finding.run_facts.device.host_only},
       {"proportional_s", finding.proportional_seconds},
       {"device_pack_budget_s", finding.budget ? Json(finding.budget->over_baseline_seconds) : Json()}};
   if (finding.budget) json["device_pack_budget_over_best_s"] = finding.budget->over_rival_seconds;
@@ -92,12 +92,12 @@ Answer answer_of(const PaddingFinding& finding) {
   const Subject& subject = finding.options.subject;
   const Waste waste = waste_of(subject.workload);
   Answer answer{.headline = padding_headline(finding),
-                .json = common_json(subject, finding.circumstances, finding.arms)};
+                .json = common_json(subject, finding.run_facts, finding.arms)};
   answer.json["verdict"] = padding_verdict(finding, waste);
 
   Document& body = answer.body;
   body.gap();
-  add_workload(body, subject, finding.circumstances.device);
+  add_workload(body, subject, finding.run_facts.device);
   body.detail(fmt::format("Waste: {} B of tile, {} B of page and {} B of shard padding",
                           format_count(waste.tile_bytes), format_count(waste.page_bytes),
                           format_count(waste.shard_bytes)));
@@ -113,7 +113,7 @@ Answer answer_of(const PaddingFinding& finding) {
                                 finding.meets_target.empty() ? "none" : join(finding.meets_target, ", ")));
   }
   add_device_time(body, finding.arms.front());
-  add_closing(body, finding.circumstances, finding.arms);
+  add_closing(body, finding.run_facts, finding.arms);
   return answer;
 }
 

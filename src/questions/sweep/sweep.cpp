@@ -113,8 +113,8 @@ std::string point_name(Series series, Mode mode, std::size_t cores) {
 }
 
 SweepFinding find_command_cost(const SweepOptions& options, const SweepPlan& plan, std::vector<Arm> arms,
-                               Circumstances circumstances) {
-  SweepFinding finding{options, std::move(circumstances), plan, std::move(arms)};
+                               RunFacts run_facts) {
+  SweepFinding finding{options, std::move(run_facts), plan, std::move(arms)};
   for (const auto mode : plan.modes) finding.fits[mode] = fit_mode(finding.arms, mode);
   if (plan.own_cores == 1) return finding;
 
@@ -147,7 +147,7 @@ SweepFinding ask(const SweepOptions& options, RunContext& context, RunLog& log) 
       measure_series(options, plan, runner, Series::shard, own_commands ? shard_series_portion : 1),
       std::back_inserter(arms));
   const auto issue = own_commands ? std::optional(measure_issue(options.subject, runner)) : std::nullopt;
-  auto finding = find_command_cost(options, plan, std::move(arms), runner.circumstances());
+  auto finding = find_command_cost(options, plan, std::move(arms), runner.run_facts());
   finding.issue = issue;
   return finding;
 }

@@ -45,7 +45,7 @@ struct IssueCost {
 
 struct SweepFinding {
   SweepOptions options;
-  Circumstances circumstances;
+  RunFacts run_facts;
   SweepPlan plan;
   std::vector<Arm> arms;
   std::map<Mode, CostFit> fits;
@@ -59,7 +59,7 @@ struct SweepFinding {
 };
 
 SweepFinding find_command_cost(const SweepOptions& options, const SweepPlan& plan, std::vector<Arm> arms,
-                               Circumstances circumstances);
+                               RunFacts run_facts);
 
 SweepFinding ask(const SweepOptions& options, RunContext& context, RunLog& log);
 Answer answer_of(const SweepFinding& finding);

@@ -17,8 +17,8 @@ std::string sweep_headline(const SweepFinding& finding) {
   const CostFit& fit = finding.fits.at(Mode::per_core);
   const auto cost =
       fmt::format("One command costs {}{}, which is more than the copy for shards under {} B. ",
-                  format_seconds(fit.per_command_seconds.value),
-                  scope_text(finding.circumstances.device, false), format_figure(fit.break_even_bytes.value));
+                  format_seconds(fit.per_command_seconds.value), scope_text(finding.run_facts.device, false),
+                  format_figure(fit.break_even_bytes.value));
   const auto shards = fmt::format(
       "{} with {} B each{}", counted(plan.own_cores, "core"), format_count(plan.total_bytes / plan.own_cores),
       own_point(finding, Mode::per_core).device_seconds() > 0 ? ", counting the device's share" : "");
@@ -86,9 +86,8 @@ Json fit_json(const CostFit& fit) {
 }  // namespace
 
 Answer answer_of(const SweepFinding& finding) {
-  const auto& [options, circumstances, plan, arms, fits, batching, best_mode, gain, issue] = finding;
-  Answer answer{.headline = sweep_headline(finding),
-                .json = common_json(options.subject, circumstances, arms)};
+  const auto& [options, run_facts, plan, arms, fits, batching, best_mode, gain, issue] = finding;
+  Answer answer{.headline = sweep_headline(finding), .json = common_json(options.subject, run_facts, arms)};
   for (std::size_t i = 0; i < arms.size(); ++i) {
     answer.json["arms"][i].update(
         {{"cores", arms[i].measured[axis::cores]}, {"mode", mode_names(arms[i].measured[axis::mode])}});
@@ -96,13 +95,13 @@ Answer answer_of(const SweepFinding& finding) {
   Json& verdict = answer.json["verdict"] = {{"batching_helps", batching == Batching::helps},
                                             {"batching", batching_names(batching)},
                                             {"cores", plan.own_cores},
-                                            {"host_only", circumstances.device.host_only}};
+                                            {"host_only", run_facts.device.host_only}};
   verdict.update(fit_json(fits.at(Mode::per_core)));
   for (const auto& [mode, fit] : fits) verdict["modes"][mode_names(mode)] = fit_json(fit);
 
   Document& body = answer.body;
   body.gap();
-  add_workload(body, options.subject, circumstances.device);
+  add_workload(body, options.subject, run_facts.device);
   add_series(body, finding, Series::total, fmt::format("{} B in all", format_count(plan.total_bytes)));
   add_series(body, finding, Series::shard,
              fmt::format("{} B on each core", format_count(options.shard_bytes)));
@@ -123,12 +122,12 @@ Answer answer_of(const SweepFinding& finding) {
         fmt::format("The device's share is {} beside the host's {}, and one gather would make it {}. {}",
                     format_seconds(per_core.device_seconds()), format_seconds(per_core.time()),
                     format_seconds(own_point(finding, Mode::gather).device_seconds()),
-                    share_text(options.subject, circumstances)));
+                    share_text(options.subject, run_facts)));
   }
-  if (const auto& seconds = circumstances.share.command_seconds; seconds && circumstances.device.host_only)
+  if (const auto& seconds = run_facts.share.command_seconds; seconds && run_facts.device.host_only)
     verdict["device_commands_s"] = *seconds * static_cast<double>(plan.own_cores);
   add_device_time(body, per_core);
-  add_closing(body, circumstances, arms);
+  add_closing(body, run_facts, arms);
   return answer;
 }
 

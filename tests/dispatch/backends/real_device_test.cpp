@@ -143,18 +143,6 @@ TEST_F(RealDevice, ASiblingUploadsWhileItReads) {
   EXPECT_TRUE(same_bytes(sink.bytes, sent));
 }
 
-TEST_F(RealDevice, NamesItsOwnCallsForWhatItCanDo) {
-  const DeviceInfo& info = device->info();
-  const auto own = testing::StartsWith(subject().backend == "opencl" ? "cl" : subject().backend);
-  for (const Direction direction : {Direction::to_host, Direction::to_device}) {
-    const RuntimeCalls& calls = info.calls(direction);
-    EXPECT_THAT((std::vector{calls.async_copy, calls.wait, calls.copy_2d, calls.pin_new, calls.pin_existing,
-                             calls.map_pinned, calls.launch}),
-                testing::Each(own));
-    EXPECT_EQ(calls.launch_graph.empty(), !info.supports(Mode::graph));
-  }
-}
-
 TEST_F(RealDevice, WarnsWhereHipWouldCopyRowByRow) {
   const auto warns = [&](Extent extent) { return device->info().caveat({&extent, 1}).has_value(); };
   const bool hip = subject().backend == "hip";
@@ -304,10 +292,10 @@ TEST_F(RealDevice, WorksFromAnotherThread) {
 }
 
 TEST_F(RealDevice, ReportsItsZonesOnlyToASink) {
-  struct Log final : trace::Sink {
-    void begin(trace::Track track, const char* name) override { text += mark(track) + name; }
-    void end(trace::Track track) override { text += mark(track); }
-    static std::string mark(trace::Track track) { return track == trace::Track::host ? "|" : "/"; }
+  struct Log final : zones::Sink {
+    void begin(zones::Track track, const char* name) override { text += mark(track) + name; }
+    void end(zones::Track track) override { text += mark(track); }
+    static std::string mark(zones::Track track) { return track == zones::Track::host ? "|" : "/"; }
     std::string text;
   } log;
   device->set_timing({.timer = Timer::host});

@@ -87,18 +87,6 @@ DeviceInfo gpu::Context::describe() const {
                   .runtime = version_text(runtime),
                   .bus_address = lower(bus.data())};
   info.copy_2d_unit_bytes = GPU_EITHER(1, 4);
-  info.read_calls =
-      info.upload_calls = {.async_copy = GPU_PREFIX "MemcpyAsync",
-                           .wait = GPU_PREFIX "StreamSynchronize",
-                           .batch_copy = GPU_PREFIX "MemcpyBatchAsync",
-                           .build_graph = GPU_PREFIX "StreamBeginCapture, " GPU_PREFIX
-                                                     "StreamEndCapture and " GPU_PREFIX "GraphInstantiate",
-                           .launch_graph = GPU_PREFIX "GraphLaunch",
-                           .copy_2d = GPU_PREFIX "Memcpy2DAsync",
-                           .pin_new = GPU_EITHER("cudaHostAlloc", "hipHostMalloc"),
-                           .pin_existing = GPU_PREFIX "HostRegister",
-                           .map_pinned = GPU_PREFIX "HostGetDevicePointer",
-                           .launch = GPU_PREFIX "LaunchKernel"};
 #if GPU_HAS_BATCH
   if (GPU_EITHER(driver >= 12080, runtime >= 70'100'000)) info.modes.push_back(Mode::batch_api);
 #endif

@@ -86,16 +86,6 @@ std::vector<Found> find_devices() {
 }
 
 // `verb` is Read or Write.
-RuntimeCalls calls_that(const std::string& verb) {
-  return {.async_copy = "clEnqueue" + verb + "Buffer with CL_FALSE",
-          .wait = "clFinish",
-          .copy_2d = "clEnqueue" + verb + "BufferRect",
-          .pin_new = "clCreateBuffer with CL_MEM_ALLOC_HOST_PTR",
-          .pin_existing = "clCreateBuffer with CL_MEM_USE_HOST_PTR",
-          .map_pinned = "clEnqueueMapBuffer",
-          .launch = "clEnqueueNDRangeKernel"};
-}
-
 }  // namespace
 
 Target::Target(std::size_t index) : name("opencl:" + std::to_string(index)) {
@@ -127,9 +117,7 @@ DeviceInfo Target::describe() const {
                   .model = of_device(CL_DEVICE_NAME),
                   .driver = of_device(CL_DRIVER_VERSION),
                   .runtime = platform_name + ", " + of_device(CL_DEVICE_VERSION),
-                  .timers = {{.timer = Timer::activity}},
-                  .read_calls = calls_that("Read"),
-                  .upload_calls = calls_that("Write")};
+                  .timers = {{.timer = Timer::activity}}};
   if (of_device(CL_DEVICE_EXTENSIONS).find("cl_khr_pci_bus_info") != std::string::npos) {
     std::array<cl_uint, 4> place{};  // domain, bus, device and function
     check(clGetDeviceInfo(device, pci_bus_info, sizeof place, place.data(), nullptr), "clGetDeviceInfo");

@@ -10,7 +10,7 @@
 #include "dispatch/backends/queue/kernel_bodies.hpp"
 #include "dispatch/device.hpp"
 #include "kernels/geometry.hpp"
-#include "tensor/extent.hpp"
+#include "scenario/extent.hpp"
 
 namespace readbench {
 

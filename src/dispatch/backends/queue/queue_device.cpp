@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/stopwatch.hpp"
-#include "base/trace.hpp"
+#include "base/zones.hpp"
 #include "dispatch/backends/queue/node_preference.hpp"
 #include "dispatch/backends/queue/queue.hpp"
 #include "dispatch/backends/queue/workspace.hpp"
@@ -65,7 +65,7 @@ class QueueDevice final : public Device {
 
   void advance() override {
     if (!in_flight_) return;
-    guarded([&] { trace::zone(trace::Track::reader, "wait", [&] { queue_->wait(); }); });
+    guarded([&] { zones::zone(zones::Track::reader, "wait", [&] { queue_->wait(); }); });
     if (step_start_) end_step(steady_now());
     in_flight_ = false;
     ++tally_.waits;
@@ -176,12 +176,12 @@ class QueueDevice final : public Device {
 
   template <class Launch>
   void launch(Launch&& body) {
-    step([&] { trace::zone(trace::Track::host, "command", body); });
+    step([&] { zones::zone(zones::Track::host, "command", body); });
     ++tally_.work.kernels;
   }
 
   void copy(const Transfer& transfer, std::span<const Extent> extents, Mode mode) {
-    const auto command = [](auto body) { trace::zone(trace::Track::host, "command", body); };
+    const auto command = [](auto body) { zones::zone(zones::Track::host, "command", body); };
     step([&] {
       if (mode == Mode::batch_api) {
         for_each_batch(extents, [&](auto batch) { command([&] { queue_->copy_batch(transfer, batch); }); });
@@ -202,7 +202,7 @@ class QueueDevice final : public Device {
   void step(Enqueue&& body) {
     auto start = steady_now();
     if (timing_.timer == Timer::host && timing_.fences) {
-      trace::zone(trace::Track::host, "induced fence", [&] { queue_->wait(); });
+      zones::zone(zones::Track::host, "induced fence", [&] { queue_->wait(); });
       const auto fenced = steady_now();
       ++tally_.fences;
       tally_.fencing += fenced - start;

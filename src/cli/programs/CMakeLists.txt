@@ -1,7 +1,0 @@
-readbench_library(cli_programs
-  SOURCES commands.cpp inspection_output.cpp
-  PUBLIC readbench_cli_frame readbench_inspect
-  PRIVATE fmt::fmt)
-if(TARGET readbench_plugin_opencl_layer)
-  add_dependencies(readbench_cli_programs readbench_plugin_opencl_layer)
-endif()

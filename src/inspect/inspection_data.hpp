@@ -1,0 +1,23 @@
+// An inspection for other programs: JSON, and the rows of a result file.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "inspect/inspection.hpp"
+#include "results/step_rows.hpp"
+
+namespace readbench::programs {
+
+std::string inspection_json(const Inspection& inspection, std::string_view command, std::string_view trace);
+
+// The run file's config_params. It names no host, since a trace may come from anywhere.
+std::string inspection_config(const Inspection& inspection, std::string_view command,
+                              std::string_view version, std::string_view commit);
+
+// The step `readbacks`, and `site/NAME` for each site. Their names hold no process id, so that two runs
+// match.
+std::vector<StepRows> inspection_rows(const Inspection& inspection, Timestamp time);
+
+}  // namespace readbench::programs

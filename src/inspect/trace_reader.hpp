@@ -1,0 +1,16 @@
+// Reads a trace of any format that we know. Each function throws UsageError with the cause and the way to a
+// good file. Only events are read: a trace's metadata holds its author's environment.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "inspect/timeline.hpp"
+
+namespace readbench::programs {
+
+// PyTorch's JSON, our own recordings or Nsight Systems' SQLite, plain or gzipped.
+Timeline read_trace(const std::filesystem::path& file);
+Timeline parse_trace(std::string_view bytes);
+
+}  // namespace readbench::programs

@@ -1,0 +1,60 @@
+#include "scenario/reshape.hpp"
+
+#include <fmt/format.h>
+
+#include "base/error.hpp"
+#include "base/units.hpp"
+
+namespace readbench {
+
+std::optional<Workload> in_larger_pages(const Workload& workload) {
+  // Published rates end at the first size. Pages above the second crowd a core's L1.
+  constexpr std::size_t full_rate_bytes = 2 * kib;
+  constexpr std::size_t most_bytes = 64 * kib;
+  const Geometry g = workload.geometry();
+  if (workload.order != Order::row || workload.scattered || g.page_bytes >= full_rate_bytes) return {};
+
+  // The first page that is large enough and has no padding; failing that, the largest.
+  const std::size_t element = g.layout.element_bytes;
+  std::size_t page_bytes = 0;
+  for (std::size_t bytes = element; bytes <= most_bytes; bytes += element) {
+    if (g.packed_bytes % bytes != 0) continue;
+    page_bytes = bytes;
+    if (bytes >= full_rate_bytes && bytes % workload.alignment == 0) break;
+  }
+  if (page_bytes < 2 * g.page_bytes) return {};
+
+  Workload reshaped = workload;
+  reshaped.shape = {1, 1, g.packed_bytes / page_bytes, page_bytes / element};
+  if (workload.sharded()) {
+    reshaped.sharding = Sharding::height;
+    reshaped.grid = grid_of(g.shards());
+    reshaped.shard_shape.reset();
+    reshaped.orientation = Orientation::row;
+  }
+  return reshaped;
+}
+
+std::optional<std::string> why_not_on_cores(const Workload& workload, std::size_t cores) {
+  if (workload.scattered) return "scattered blocks take one command each, on any number of cores";
+  if (workload.order == Order::dense) {
+    const std::size_t rows = workload.geometry().height;
+    if (cores <= rows) return {};
+    return fmt::format("{} cannot be spread over {}", counted(rows, "row"), counted(cores, "read"));
+  }
+  if (!workload.sharded()) return "an interleaved tensor takes one command, on any number of cores";
+  return {};
+}
+
+Workload on_cores(Workload workload, std::size_t cores) {
+  if (const auto reason = why_not_on_cores(workload, cores)) throw UsageError(*reason);
+  if (workload.order == Order::dense) {
+    workload.reads = cores;
+  } else if (cores != workload.grid.cores()) {
+    workload.grid = grid_of(cores);
+    workload.shard_shape.reset();
+  }
+  return workload;
+}
+
+}  // namespace readbench

@@ -1,0 +1,40 @@
+// What the fuzzer and the tests of damaged files do with a trace's bytes.
+#pragma once
+
+#include <algorithm>
+#include <stdexcept>
+#include <string_view>
+
+#include "inspect/chrome_writer.hpp"
+#include "inspect/inspection_data.hpp"
+#include "inspect/inspection_page.hpp"
+#include "inspect/trace_reader.hpp"
+#include "inspect/wording.hpp"
+#include "results/csv_writer.hpp"
+
+namespace readbench::programs {
+
+// Throws UsageError for bytes that are refused, and std::logic_error for figures that cannot be right.
+inline void read_trace_bytes(std::string_view bytes) {
+  const auto timeline = parse_trace(bytes);
+  const auto inspection = inspect(timeline);
+  const auto require_possible = [&](const Totals& totals) {
+    if (std::min({totals.wait, totals.copy, totals.idle, totals.gain}) < 0)
+      throw std::logic_error("a time is below zero");
+    if (totals.gain > inspection.seconds * 1.000001)
+      throw std::logic_error("a gain is longer than the trace");
+  };
+  require_possible(inspection.readbacks);
+  for (const auto& site : inspection.sites) require_possible(site.totals);
+
+  const auto document = inspection_document(inspection, "trace");
+  if ((document.text() + document.markdown()).find('\x1B') != std::string::npos)
+    throw std::logic_error("a name can steer the terminal");
+  if (inspection_page(timeline, inspection, "trace").find("<script") != std::string::npos)
+    throw std::logic_error("a name became markup");
+  inspection_json(inspection, "inspect", "trace");
+  for (const auto& rows : inspection_rows(inspection, {})) measurement_csv_rows(rows);
+  chrome_trace_text(timeline);
+}
+
+}  // namespace readbench::programs
