@@ -147,34 +147,37 @@ void take_trace_site(ChosenWorkload& chosen, const Arguments& arguments) {
 Flags workload_flags(const std::string& cores_help) {
   std::vector<std::string> names;
   for (const auto& preset : presets()) names.push_back(preset.name);
-  return {{"--preset", "NAME", "A named workload, the first by default", names},
-          {.name = "--tensor",
-           .value = "TEXT",
-           .help = "What ttnn or PyTorch printed: a tensor and its MemoryConfig, or a size and a dtype. "
-                   "@FILE reads a "
-                   "file, and - reads stdin",
-           .repeatable = true},
-          {"--from", "FILE", "A tt-metal ops profile, or a trace that `inspect` reads"},
-          {"--op", "N", "The profile's Nth row; by default the last with an output on the device"},
-          {"--site", "N", "The trace's Nth call site; by default 1, the costliest"},
-          {"--shape", "1x1x337920x1", "Your own tensor; by default bf16, tiled, height-sharded on 8x8 cores"},
-          {"--dtype", "TYPE", "Its type", dtype_names.all()},
-          {"--layout", "LAYOUT", "Its layout; dense is that of CUDA, HIP and PyTorch", order_names.all()},
-          {"--pitch", "BYTES", "The distance between a dense tensor's rows"},
-          {"--reads", "N", "How many reads fetch a dense tensor (1 by default)"},
-          {"--card", "CARD", "Sets the alignments, the command slots and the link's rate", card_names.all()},
-          {"--memory", "KIND", "Where the card holds it (dram by default)", card_memory_names.all()},
-          {"--align", "BYTES",
-           "What pages are padded to; by default 16 in L1, and in DRAM 32, or 64 on Blackhole"},
-          {"--tile", "32x32", "Its tile, as rows by columns"},
-          {"--shard", "KIND", "Its sharding", sharding_names.all()},
-          {"--shard-shape", "160x48", "Its shard, as rows by columns; by default the least that covers it"},
-          {"--orientation", "WAY", "With column, block shards' rows run along the grid's x",
-           orientation_names.all()},
-          {"--grid", "8x8", "The device's cores, as columns by rows"},
-          {"--cores", "N", cores_help},
-          {"--blocks", "N", "Scattered blocks in place of a tensor, as in KV-cache offload"},
-          {"--block-bytes", "SIZE", "The size of each block"}};
+  return {
+      {"--preset", "NAME", "A named workload, the first by default", names},
+      {.name = "--tensor",
+       .value = "TEXT",
+       .help = "What ttnn or PyTorch printed: a tensor and its MemoryConfig, or a size and a dtype. "
+               "@FILE reads a "
+               "file, and - reads stdin",
+       .repeatable = true},
+      {"--from", "FILE", "A tt-metal ops profile, or a trace that `inspect` reads"},
+      {"--op", "N", "The profile's Nth row; by default the last with an output on the device"},
+      {"--site", "N", "The trace's Nth call site; by default 1, the costliest"},
+      {"--shape", "1x1x337920x1", "Your own tensor; by default bf16, tiled, height-sharded on 8x8 cores"},
+      {"--dtype", "TYPE", "Its type", dtype_names.all()},
+      {"--layout", "LAYOUT", "Its layout; dense is that of CUDA, HIP and PyTorch", order_names.all()},
+      {"--pitch", "BYTES", "The distance between a dense tensor's rows"},
+      {"--reads", "N", "How many reads fetch a dense tensor (1 by default)"},
+      {"--card", "CARD", "Sets the alignments, the command slots and the link's rate", card_names.all()},
+      {"--memory", "KIND", "Where the card holds it (dram by default)", card_memory_names.all()},
+      {"--align", "BYTES",
+       "What pages are padded to; by default 16 in L1, and in DRAM 32, or 64 on Blackhole"},
+      {"--tile", "32x32", "Its tile, as rows by columns"},
+      {"--shard", "KIND", "Its sharding", sharding_names.all()},
+      {"--shard-shape", "160x48", "Its shard, as rows by columns; by default the least that covers it"},
+      {"--orientation", "WAY", "With column, block shards' rows run along the grid's x",
+       orientation_names.all()},
+      {"--grid", "8x8", "The device's cores, as columns by rows"},
+      {"--cores", "N", cores_help},
+      {"--mesh", "4x8", "Its devices, as rows by columns; --shape is then one device's part"},
+      {"--mesh-dims", "2,3", "The dimension that each axis of the mesh is joined along, or none for copies"},
+      {"--blocks", "N", "Scattered blocks in place of a tensor, as in KV-cache offload"},
+      {"--block-bytes", "SIZE", "The size of each block"}};
 }
 
 WorkloadSpec workload_spec_from(const Arguments& arguments) {
@@ -196,7 +199,9 @@ WorkloadSpec workload_spec_from(const Arguments& arguments) {
           .orientation = choice("--orientation", orientation_names),
           .tile = arguments.get("--tile", parse_sides),
           .pitch = arguments.get("--pitch", parse_bytes),
-          .reads = arguments.get("--reads", parse_reads)};
+          .reads = arguments.get("--reads", parse_reads),
+          .mesh = arguments.get("--mesh", parse_mesh),
+          .mesh_dims = arguments.get("--mesh-dims", parse_mesh_dims)};
 }
 
 bool names_profile(const Arguments& arguments) {

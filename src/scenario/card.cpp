@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "base/units.hpp"
 
@@ -59,6 +60,28 @@ LinkRate published_link_rate(Card card, CardMemory memory, std::size_t page_byte
   const double along = ratio_of(page_bytes - sizes[below], sizes[above] - sizes[below]);
   return {ratio_of(page_bytes, page_seconds(below) + along * (page_seconds(above) - page_seconds(below))),
           source(sizes[along < 0.5 ? below : above], remark)};
+}
+
+LinkRate mesh_link_rate(Card card, std::size_t chips, LinkRate one_chip) {
+  // A Galaxy gives most of its chips one lane, of PCIe 4 on Wormhole and of PCIe 5 on Blackhole. A read
+  // waits for the slowest chip.
+  constexpr std::size_t galaxy_chips = 32;
+  const double lane_bytes_a_second = card == Card::blackhole ? 3.94e9 : 1.97e9;
+  if (chips == 1) return one_chip;
+  LinkRate all = std::move(one_chip);
+  std::size_t links = chips;
+  if (chips >= galaxy_chips) {
+    if (lane_bytes_a_second < all.bytes_a_second) all = {lane_bytes_a_second, "the limit of one PCIe lane"};
+    all.assumed = "one PCIe lane a chip, as on a Galaxy";
+  } else if (card == Card::blackhole) {
+    all.assumed = "a link for each chip";
+  } else {
+    links = (chips + 1) / 2;
+    all.assumed = "two chips a link, as on an n300";
+  }
+  all.bytes_a_second *= static_cast<double>(links);
+  all.source += ", on " + counted(links, "link");
+  return all;
 }
 
 }  // namespace readbench

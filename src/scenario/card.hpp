@@ -36,9 +36,13 @@ constexpr std::size_t pcie_alignment(Card card) { return card == Card::blackhole
 struct LinkRate {
   double bytes_a_second = 0;  // of moved bytes
   std::string source;         // a phrase that says where it comes from
+  std::string assumed;        // on a mesh, a phrase that says how its chips reach the host
 };
 
 // For pages of `page_bytes`, with their padding. `pinned`: written straight into pinned memory.
 LinkRate published_link_rate(Card card, CardMemory memory, std::size_t page_bytes, bool pinned);
+
+// Of that many chips read at once, where one alone would have `one_chip`, on the usual machine of that size.
+LinkRate mesh_link_rate(Card card, std::size_t chips, LinkRate one_chip);
 
 }  // namespace readbench

@@ -42,7 +42,21 @@ const std::vector<Preset>& presets() {
        .workload = {.shape = {1, 1, 32, 128256},
                     .dtype = Dtype::bf8_b,
                     .sharding = Sharding::interleaved,
-                    .card = Card::wormhole}}};
+                    .card = Card::wormhole}},
+      {.name = "llm-logits-1x8",
+       .origin = "an example: logits over 128,256 tokens for 32 users, cut over 8 chips",
+       .workload = {.shape = {1, 1, 32, 16032},
+                    .sharding = Sharding::interleaved,
+                    .card = Card::wormhole,
+                    .mesh = {1, 8, {std::nullopt, 3}}}},
+      {.name = "video-4x8",
+       .origin = "an example: 81 frames of 720p in three planes, cut by height and width over 32 chips",
+       .workload = {.shape = {3, 81, 180, 160},
+                    .dtype = Dtype::u8,
+                    .order = Order::row,
+                    .sharding = Sharding::interleaved,
+                    .card = Card::wormhole,
+                    .mesh = {4, 8, {2, 3}}}}};
   return all;
 }
 

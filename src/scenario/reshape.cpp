@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <span>
+
 #include "base/error.hpp"
 #include "base/units.hpp"
 
@@ -13,6 +16,13 @@ std::optional<Workload> in_larger_pages(const Workload& workload) {
   constexpr std::size_t most_bytes = 64 * kib;
   const Geometry g = workload.geometry();
   if (workload.order != Order::row || workload.scattered || g.page_bytes >= full_rate_bytes) return {};
+
+  // Reshaped parts still join into the same bytes only where they lie one after another.
+  for (const auto& dim : workload.mesh.dims) {
+    const auto leading = std::span(workload.shape).first(dim.value_or(0));
+    if (std::ranges::any_of(leading, [](std::size_t side) { return side > 1; })) return {};
+  }
+  if (const auto& [down, across] = workload.mesh.dims; down && across && *down > *across) return {};
 
   // The first page that is large enough and has no padding; failing that, the largest.
   const std::size_t element = g.layout.element_bytes;
@@ -26,6 +36,9 @@ std::optional<Workload> in_larger_pages(const Workload& workload) {
 
   Workload reshaped = workload;
   reshaped.shape = {1, 1, g.packed_bytes / page_bytes, page_bytes / element};
+  for (auto& dim : reshaped.mesh.dims) {
+    if (dim) dim = 2;
+  }
   if (workload.sharded()) {
     reshaped.sharding = Sharding::height;
     reshaped.grid = grid_of(g.shards());

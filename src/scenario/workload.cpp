@@ -119,7 +119,10 @@ Geometry Workload::geometry() const {
     layout.shard_rows = shard.rows;
     layout.shard_columns = shard.columns;
     layout.pitch = pitch;
-    return geometry_of(layout, encoded() ? block_tile_bytes(layout, element_bits(dtype)) : 0);
+    const Geometry g = geometry_of(layout, encoded() ? block_tile_bytes(layout, element_bits(dtype)) : 0);
+    if (g.padded_bytes > max_bytes / mesh.devices())
+      throw std::invalid_argument("its parts would take more than 2^56 bytes");
+    return g;
   } catch (const std::invalid_argument& error) {
     throw UsageError(fmt::format("the shape {} cannot exist: {}", fmt::join(shape, "x"), error.what()),
                      {"check the shape; for example: 1x1x337920x1"});
@@ -154,6 +157,19 @@ std::size_t Workload::slot_bytes() const {
 std::optional<LinkRate> Workload::link_rate(bool pinned) const {
   if (!card) return {};
   return published_link_rate(*card, memory, geometry().page_stride, pinned);
+}
+
+std::vector<std::size_t> Workload::joined_shape() const {
+  auto joined = shape;
+  for (std::size_t axis = 0; axis < mesh.dims.size(); ++axis) {
+    if (mesh.dims[axis]) joined.at(*mesh.dims[axis]) *= mesh.sides()[axis];
+  }
+  return joined;
+}
+
+std::optional<LinkRate> Workload::total_link_rate(bool pinned) const {
+  if (!card) return {};
+  return mesh_link_rate(*card, mesh.devices(), *link_rate(pinned));
 }
 
 Workload scattered_blocks(std::size_t count, std::size_t block_bytes) {

@@ -10,6 +10,7 @@
 #include "kernels/geometry.hpp"
 #include "scenario/card.hpp"
 #include "scenario/dtype.hpp"
+#include "scenario/mesh.hpp"
 
 namespace readbench {
 
@@ -77,6 +78,9 @@ struct Workload {
   std::size_t pitch = 0;  // bytes from row to row; 0 if they touch
   std::size_t reads = 1;
 
+  // All else is of one device's part, but for joined_shape() and the functions named total.
+  Mesh mesh;
+
   bool operator==(const Workload&) const = default;
 
   [[nodiscard]] bool encoded() const { return is_block_float(dtype); }
@@ -101,6 +105,17 @@ struct Workload {
 
   // Empty without a card. `pinned`: written straight into pinned memory.
   [[nodiscard]] std::optional<LinkRate> link_rate(bool pinned = false) const;
+
+  [[nodiscard]] bool on_mesh() const { return mesh.devices() > 1; }
+  [[nodiscard]] std::vector<std::size_t> joined_shape() const;
+
+  // Over all devices, those that hold copies too.
+  [[nodiscard]] std::size_t total_useful_bytes() const { return useful_bytes() * mesh.devices(); }
+  [[nodiscard]] std::size_t total_moved_bytes() const { return moved_bytes() * mesh.devices(); }
+  [[nodiscard]] std::size_t total_commands() const { return commands() * mesh.devices(); }
+
+  // Of total_moved_bytes(), with all devices read at once. Empty without a card.
+  [[nodiscard]] std::optional<LinkRate> total_link_rate(bool pinned = false) const;
 };
 
 Workload scattered_blocks(std::size_t count, std::size_t block_bytes);

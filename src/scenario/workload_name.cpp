@@ -29,7 +29,7 @@ std::vector<Detail> details_of(const Workload& w) {
   const auto add = [&](std::string_view flag, std::string_view mark, const auto& value,
                        bool needs_flag = true) {
     auto in_name = fmt::format("{}{}", mark, value);
-    replace_all(in_name, "-", "_");
+    for (const std::string_view separator : {"-", ","}) replace_all(in_name, separator, "_");
     details.push_back({needs_flag ? fmt::format(" {} {}", flag, value) : "", "-" + in_name});
   };
   if (w.order == Order::dense) {
@@ -45,6 +45,10 @@ std::vector<Detail> details_of(const Workload& w) {
   if (w.tile != Sides{}) add("--tile", "t", sides_text(w.tile));
   if (w.card) add("--card", "", card_names(*w.card));
   if (w.card || w.memory != CardMemory::dram) add("--memory", "", card_memory_names(w.memory));
+  if (w.on_mesh()) {
+    add("--mesh", "m", sides_text({w.mesh.rows, w.mesh.columns}));
+    add("--mesh-dims", "along_", mesh_dims_text(w.mesh));
+  }
   return details;
 }
 
@@ -63,6 +67,12 @@ void read_detail(WorkloadSpec& spec, std::string_view part) {
     spec.shard_shape = parse_sides(rest);
   } else if (mark == 't') {
     spec.tile = parse_sides(rest);
+  } else if (mark == 'm') {
+    spec.mesh = parse_mesh(rest);
+  } else if (part.starts_with("along_")) {
+    std::string dims(part.substr(part.find('_') + 1));
+    replace_all(dims, "_", ",");
+    spec.mesh_dims = parse_mesh_dims(dims);
   } else if (part == orientation_names(Orientation::column)) {
     spec.orientation = Orientation::column;
   } else if (std::ranges::count(card_memory_names.names, part) != 0) {
@@ -145,6 +155,10 @@ std::string describe(const Workload& w) {
   if (w.card || w.memory != CardMemory::dram)
     parts.emplace_back(w.memory == CardMemory::l1 ? "in L1" : "in DRAM");
   if (w.card) parts.back() += " on " + card_names(*w.card);
+  if (w.on_mesh()) {
+    parts.push_back(fmt::format("on each of {}x{} devices", w.mesh.rows, w.mesh.columns));
+    parts.push_back(join_phrase(w.mesh));
+  }
   return join(parts, ", ");
 }
 

@@ -10,7 +10,7 @@ namespace readbench {
 
 // Its preset's name, or else in full: 4096x32-bf16-row-a32-height-64x64, 1620x1920-u8-dense-p2048-r4 or
 // blocks-256x32768. The first form goes on with whatever is off its default:
-// -s160x48-column-t1x32-wormhole-l1.
+// -s160x48-column-t1x32-wormhole-l1-m1x8-along_none_3.
 std::string workload_name(const Workload& workload);
 
 // Throws UsageError.

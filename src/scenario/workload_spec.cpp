@@ -54,6 +54,12 @@ Workload changed_by(Workload workload, const WorkloadSpec& spec) {
   if (spec.shard_shape && w.sharded()) w.shard_shape = spec.shard_shape;
   w.grid = spec.grid.value_or(w.grid);
   w.orientation = w.sharding == Sharding::block ? spec.orientation.value_or(w.orientation) : Orientation::row;
+
+  if (spec.mesh || spec.mesh_dims) {
+    const Mesh mesh = spec.mesh.value_or(w.mesh);
+    w.mesh =
+        joined_along(mesh, spec.mesh_dims.value_or(usual_mesh_dims(mesh, w.shape.size())), w.shape.size());
+  }
   return workload;
 }
 

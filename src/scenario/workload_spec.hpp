@@ -26,6 +26,8 @@ struct WorkloadSpec {
   std::optional<Sides> tile;
   std::optional<std::size_t> pitch;
   std::optional<std::size_t> reads;
+  std::optional<Mesh> mesh;  // its sides
+  std::optional<MeshDims> mesh_dims;
 };
 
 // `workload`, changed as `spec` says. What then no longer applies, such as the shard of a tensor that has
