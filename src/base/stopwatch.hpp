@@ -36,10 +36,10 @@ class Clock {
   }
 };
 
-enum class Stage { destination, generate, copy, strip, convert, device };
-inline constexpr std::size_t stage_count = 6;
+enum class Stage { destination, generate, copy, strip, convert, join, device };
+inline constexpr std::size_t stage_count = 7;
 inline constexpr Names<Stage, stage_count> stage_names{
-    "stage", {"destination", "generate", "copy", "strip", "convert", "device"}};
+    "stage", {"destination", "generate", "copy", "strip", "convert", "join", "device"}};
 
 // Runs from its construction.
 class Stopwatch {

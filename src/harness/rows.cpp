@@ -88,9 +88,10 @@ void add_stage_rows(StepRows& rows, const Sample& sample, const Operation& opera
     rows.add(name + "_time(s)",
              sample.stage_seconds[static_cast<std::size_t>(stage)] * seconds / sample.seconds);
   };
-  for (const Stage stage : {Stage::destination, Stage::generate, Stage::copy, Stage::strip, Stage::convert}) {
+  for (const Stage stage :
+       {Stage::destination, Stage::generate, Stage::copy, Stage::strip, Stage::convert, Stage::join}) {
     const bool charged = std::ranges::count(operation.stages, stage) != 0;
-    const bool always_shown = operation.whole_readback && stage != Stage::convert;
+    const bool always_shown = operation.whole_readback && stage != Stage::convert && stage != Stage::join;
     if (always_shown || (charged && operation.stages.size() > 1)) add(stage_names(stage), stage);
   }
   if (operation.whole_readback && !operation.host_only) add("wait", Stage::device);
