@@ -9,8 +9,6 @@
 namespace readbench::programs {
 namespace {
 
-constexpr std::size_t most_reads = std::size_t{1} << 20;  // that a question takes
-
 // Sets `rows` and `pitch` for reads that step evenly through one buffer.
 void find_rows(const Timeline& timeline, std::span<const Id> readbacks, Burst& burst) {
   const auto& first = timeline.readbacks[readbacks.front()];
@@ -31,6 +29,8 @@ void find_rows(const Timeline& timeline, std::span<const Id> readbacks, Burst& b
   burst.rectangular = first.rows > 1 && pitch > row_bytes;
 }
 
+bool is_dense(const Burst& burst) { return burst.rows > 0 && burst.reads <= max_reads; }
+
 }  // namespace
 
 Burst describe_burst(const Timeline& timeline, const ReadbackCosts& costs, std::span<const Id> readbacks) {
@@ -50,52 +50,65 @@ Burst describe_burst(const Timeline& timeline, const ReadbackCosts& costs, std::
   burst.memory = largest->memory;
   // Beside tiny reads, the faults may well be those of the driver's own records.
   burst.faults = 2 * faulted_bytes > burst.bytes && burst.bytes >= 64 * kib && burst.read_bytes() >= 2 * kib;
+  burst.faults_counted = burst.faults || largest->buffer != 0;
   find_rows(timeline, readbacks, burst);
   return burst;
 }
 
-BurstWorkload workload_of(const Burst& burst) {
-  BurstWorkload workload;
-  auto& [flags, assumptions] = workload;
+SourcedScenario scenario_of(const Burst& burst, Runtime runtime) {
+  SourcedScenario sourced{.scenario = {.runtime = runtime}};
+  auto& [scenario, assumed] = sourced;
+  const auto reads = std::min(burst.reads, max_reads);
+  if (is_dense(burst)) {
+    const auto row_bytes = burst.bytes / burst.rows;
+    scenario.workload =
+        dense_tensor({burst.rows, row_bytes}, Dtype::u8, burst.pitch > row_bytes ? burst.pitch : 0, reads);
+    if (burst.rectangular) assumed.emplace_back("a plain read in place of the program's 2D copy");
+    if (burst.rows == 1) assumed.emplace_back("no padding inside the read");
+  } else {
+    scenario.workload = scattered_blocks(reads, std::max<std::uint64_t>(burst.read_bytes(), 1));
+    assumed.emplace_back("scattered reads");
+  }
+  if (reads < burst.reads) assumed.push_back(fmt::format("only {} of the reads", format_count(reads)));
+  if (!burst.equal_sizes) assumed.emplace_back("reads of their mean size");
+  if (burst.bytes == 0) assumed.emplace_back("one byte a read");
+
+  auto& method = scenario.method;
+  method.mode = burst.blocking ? Mode::per_core : Mode::batched;
+  const bool pinned = burst.memory == Memory::pinned || (burst.memory == Memory::unknown && !burst.blocking);
+  method.host_memory = pinned ? HostMemory::pinned : HostMemory::pageable;
+  if (burst.memory == Memory::unknown) assumed.emplace_back(pinned ? "pinned memory" : "pageable memory");
+  if (burst.faults) {
+    method.dest = Dest::fresh;
+  } else if (pinned || burst.faults_counted) {
+    method.dest = Dest::reused;
+  } else {
+    method.dest = Dest::malloc;
+    assumed.emplace_back("a new buffer from the allocator for each read");
+  }
+  return sourced;
+}
+
+std::vector<std::string> flags_of_burst(const Burst& burst, Runtime runtime) {
+  std::vector<std::string> flags;
   const auto add = [&](const char* flag, const auto& value) {
-    workload.flags.insert(workload.flags.end(), {flag, fmt::to_string(value)});
+    flags.insert(flags.end(), {flag, fmt::to_string(value)});
   };
-  const auto reads = std::min(burst.reads, most_reads);
-  if (burst.rows > 0 && reads == burst.reads) {
+  if (is_dense(burst)) {
     add("--shape", fmt::format("{}x{}", burst.rows, burst.bytes / burst.rows));
     flags.insert(flags.end(), {"--dtype", "u8", "--layout", "dense"});
     if (burst.pitch > burst.bytes / burst.rows) add("--pitch", burst.pitch);
-    if (reads > 1) add("--reads", reads);
-    if (burst.rectangular) {
-      assumptions.emplace_back(
-          "a plain read that moves the padding; the program's own speed is the 2D copy's");
-    }
-    if (burst.rows == 1) assumptions.emplace_back("no padding inside the read, which a trace cannot show");
+    if (burst.reads > 1) add("--reads", burst.reads);
   } else {
-    add("--blocks", reads);
+    add("--blocks", std::min(burst.reads, max_reads));
     add("--block-bytes", std::max<std::uint64_t>(burst.read_bytes(), 1));
-    assumptions.emplace_back("scattered reads, since the trace shows no even pitch");
   }
-  if (reads < burst.reads) assumptions.push_back(fmt::format("only {} of the reads", format_count(reads)));
-  if (!burst.equal_sizes) assumptions.emplace_back("reads of one size, the mean of the trace's");
-  if (burst.bytes == 0) assumptions.emplace_back("one byte a read, since the trace gives no size");
-
-  const bool pinned = burst.memory == Memory::pinned || (burst.memory == Memory::unknown && !burst.blocking);
-  add("--host-memory", pinned ? "pinned" : "pageable");
-  if (burst.memory == Memory::unknown) {
-    assumptions.push_back(fmt::format(
-        "{}; the trace does not show the kind of memory",
-        pinned ? "pinned memory, since the reads do not block" : "pageable memory, since the reads block"));
-  }
-  add("--dest", burst.faults ? "fresh" : "reused");
-  if (!burst.faults && !pinned) {
-    assumptions.emplace_back(
-        "a reused destination, since the trace shows few page faults or none (for a new one each time, add "
-        "--dest malloc or vector)");
-  }
-  add("--mode", burst.blocking ? "per-core" : "batched");
+  const auto method = scenario_of(burst, runtime).scenario.method;
+  add("--host-memory", host_memory_names(method.host_memory));
+  add("--dest", dest_names(method.dest));
+  add("--mode", mode_names(method.mode));
   add("--direction", "to-host");
-  return workload;
+  return flags;
 }
 
 }  // namespace readbench::programs

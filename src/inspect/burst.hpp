@@ -8,6 +8,7 @@
 
 #include "inspect/readback_costs.hpp"
 #include "inspect/timeline.hpp"
+#include "scenario/scenario.hpp"
 
 namespace readbench::programs {
 
@@ -20,7 +21,8 @@ struct Burst {
   bool rectangular = false;
   bool blocking = false;
   Memory memory = Memory::unknown;
-  bool faults = false;  // most of the destination's pages were new
+  bool faults = false;          // most of the destination's pages were new
+  bool faults_counted = false;  // as only our own recordings do
 
   [[nodiscard]] std::uint64_t read_bytes() const { return bytes / reads; }
 };
@@ -28,12 +30,10 @@ struct Burst {
 // `readbacks` is not empty, and in order.
 Burst describe_burst(const Timeline& timeline, const ReadbackCosts& costs, std::span<const Id> readbacks);
 
-struct BurstWorkload {
-  std::vector<std::string> flags;
-  std::vector<std::string> assumptions;
-};
+// The same reads, for a question to measure.
+SourcedScenario scenario_of(const Burst& burst, Runtime runtime);
 
-// The flags that make a question measure the same, and what they could not take from the trace.
-BurstWorkload workload_of(const Burst& burst);
+// The flags that give a question the same Scenario, as words.
+std::vector<std::string> flags_of_burst(const Burst& burst, Runtime runtime);
 
 }  // namespace readbench::programs

@@ -108,7 +108,7 @@ class ChromeReader {
     return timeline_.threads.add({name_of(event, Field::pid), name_of(event, Field::tid)});
   }
 
-  Work work_of(const ChromeEvent& event, Interval time) {
+  DeviceWork work_of(const ChromeEvent& event, Interval time) {
     const auto either = [&](Field one, Field other) {
       return name_of(event, event[one].empty() ? other : one);
     };

@@ -102,7 +102,7 @@ class ChromeWriter {
     text_ += "}}";
   }
 
-  void write_work(std::string_view category, const Work& work) {
+  void write_work(std::string_view category, const DeviceWork& work) {
     begin_on_device(category, text(work.name), work.device, work.stream, work.time);
     text_ += "}}";
   }

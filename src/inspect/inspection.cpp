@@ -38,12 +38,11 @@ std::string name_of(const NameTable& names, const SiteKey& key) {
   return names[key.what] + (key.what != 0 && key.function != 0 ? " in " : "") + names[key.function];
 }
 
-Api api_of(const Timeline& timeline, const Readback& readback, const Surroundings& around) {
-  if (around.operation != 0) return Api::pytorch;
-  if (readback.call == no_id) return Api::cuda;
+Runtime backend_of(const Timeline& timeline, const Readback& readback) {
+  if (readback.call == no_id) return Runtime::cuda;
   const auto& function = timeline.names[timeline.calls[readback.call].name];
-  if (function.starts_with("hip")) return Api::hip;
-  return function.starts_with("cl") ? Api::opencl : Api::cuda;
+  if (function.starts_with("hip")) return Runtime::hip;
+  return function.starts_with("cl") ? Runtime::opencl : Runtime::cuda;
 }
 
 struct CostedBurst {
@@ -124,7 +123,8 @@ Site describe_site(const Timeline& timeline, const ReadbackCosts& costs,
   Site site{.name = name_of(timeline.names, key),
             .process = timeline.names[key.process],
             .device = timeline.names[timeline.devices[key.device].name],
-            .api = api_of(timeline, timeline.readbacks[readbacks.front()], around[readbacks.front()])};
+            .backend = backend_of(timeline, timeline.readbacks[readbacks.front()])};
+  site.runtime = around[readbacks.front()].operation != 0 ? Runtime::torch : site.backend;
   for (const auto index : readbacks) {
     add_to(site.totals, timeline.readbacks[index], costs.each[index]);
     site.waited_for = site.waited_for || costs.each[index].waiter != Waiter::nobody;

@@ -5,17 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "advice/cause.hpp"
 #include "inspect/burst.hpp"
-#include "inspect/cause.hpp"
 #include "inspect/timeline.hpp"
 
 namespace readbench::programs {
 
 // A cause matters where its sites together lose this share of the trace.
 inline constexpr double least_share = 0.01;
-
-// Whose words a fix is given in.
-enum class Api { pytorch, cuda, hip, opencl };
 
 // Times are seconds. `gain` is the most that a fix could give back.
 struct Totals {
@@ -32,7 +29,8 @@ struct Site {
   std::string within;  // the annotation around its costliest burst, where the name is another
   std::string process;
   std::string device;
-  Api api = Api::cuda;
+  Runtime runtime = Runtime::cuda;  // whose calls the user wrote
+  Runtime backend = Runtime::cuda;  // what ran them: never `torch`
   Totals totals;
   double transfer_gain = 0;  // the part of the gain before each burst's last byte arrives
   bool waited_for = false;

@@ -31,7 +31,6 @@ ordered_json text_or_null(const std::string& text) {
 }
 
 ordered_json site_json(const Site& site) {
-  const auto workload = workload_of(site.typical);
   ordered_json object{{"name", site.name},
                       {"within", text_or_null(site.within)},
                       {"process", text_or_null(site.process)},
@@ -41,8 +40,8 @@ ordered_json site_json(const Site& site) {
                  {"bursts", site.bursts},
                  {"cause", cause_names(site.cause)},
                  {"how", how(site)},
-                 {"flags", join(workload.flags, " ")},
-                 {"assumptions", workload.assumptions}});
+                 {"flags", join(flags_of_burst(site.typical, site.runtime), " ")},
+                 {"assumptions", scenario_of(site.typical, site.runtime).assumed}});
   return object;
 }
 

@@ -154,7 +154,7 @@ std::string site_section(const Inspection& inspection, std::size_t index) {
   if (site.cause != Cause::none) text += fmt::format("<p><b>How:</b> {}</p>\n", html_text(how(site)));
   if (site.cause != Cause::none && site.cause != Cause::sync) {
     text += fmt::format("<p><b>Measure it:</b> <code>readbench diagnose {}</code></p>\n",
-                        join(workload_of(site.typical).flags, " "));
+                        join(flags_of_burst(site.typical, site.runtime), " "));
   }
   return text + "</section>\n";
 }

@@ -87,7 +87,7 @@ class NsightReader {
   }
 
   // The process, the device and the stream are in three columns from `first`.
-  Work work_of(const Row& row, std::string_view name, int first = 2) {
+  DeviceWork work_of(const Row& row, std::string_view name, int first = 2) {
     const Place device{process_of(row.integer(first).value_or(0)), timeline_.names.add(row.text(first + 1))};
     return {time_of(row), timeline_.devices.add(device), timeline_.names.add(row.text(first + 2)),
             timeline_.names.add(name)};

@@ -54,7 +54,7 @@ class Schedule {
   std::vector<Interval> work_;  // once sorted, each end is the latest so far
 };
 
-std::vector<Schedule> schedules_of(const Timeline& timeline, const std::vector<Work>& work) {
+std::vector<Schedule> schedules_of(const Timeline& timeline, const std::vector<DeviceWork>& work) {
   std::vector<Schedule> schedules(timeline.devices.size());
   for (const auto& piece : work) schedules[piece.device].add(piece.time);
   for (auto& schedule : schedules) schedule.sort();

@@ -23,7 +23,7 @@ std::string valid_utf8(std::string_view text) {
 }  // namespace
 
 Id NameTable::add(std::string_view text) {
-  text = text.substr(0, 200);
+  text = text.substr(0, 1000);
   std::string mended;
   if (std::ranges::any_of(text, [](char c) { return (c & 0x80) != 0; })) {
     mended = valid_utf8(text);

@@ -36,7 +36,7 @@ class NameTable {
   NameTable(NameTable&&) noexcept = default;
   NameTable& operator=(NameTable&&) noexcept = default;
 
-  // Keeps the first 200 bytes, as valid UTF-8.
+  // Keeps the first 1,000 bytes, as valid UTF-8.
   Id add(std::string_view text);
   [[nodiscard]] const std::string& operator[](Id name) const { return names_[name]; }
 
@@ -73,9 +73,19 @@ struct Call {
   Id name = 0;
   Id caller = 0;  // the calling function's name, where the trace has it
   CallKind kind = CallKind::launch;
+  bool dependencies_known = false;  // the Timeline lists all that it awaits, beyond its own stream's order
+  Id location = 0;                  // the caller's file:line, as a name
+  std::uint32_t stack = 0;          // a number for each call stack of its process; 0 is unknown
 };
 
-enum class ScopeKind : std::uint8_t { operation, function, annotation };
+// A wait returns, and any other call's work starts, only when the work that `on` launched has ended.
+struct Dependency {
+  Id call = 0;
+  Id on = 0;  // an earlier call
+};
+
+// A `step` is one pass of the program's main loop.
+enum class ScopeKind : std::uint8_t { operation, function, annotation, step };
 
 // A named stretch of a host thread, such as a PyTorch operator.
 struct Scope {
@@ -85,12 +95,15 @@ struct Scope {
   ScopeKind kind = ScopeKind::annotation;
 };
 
-// A kernel, or a copy or fill that is no readback.
-struct Work {
+// A kernel, or a copy, fill or marker that is no readback.
+struct DeviceWork {
   Interval time;
   Id device = 0;
   Id stream = 0;
   Id name = 0;
+  Id call = no_id;          // that launched it
+  bool is_upload = false;   // a copy from the host to the device
+  std::uint64_t bytes = 0;  // of an upload
 };
 
 // `shared` is ordinary memory of a host that shares it with the device, so pinning would change nothing.
@@ -118,12 +131,14 @@ struct Timeline {
   PlaceTable threads;
   PlaceTable devices;  // a device is listed once for each process that uses it
   std::vector<Call> calls;
+  std::vector<Dependency> dependencies;
   std::vector<Scope> scopes;
-  std::vector<Work> kernels;
-  std::vector<Work> transfers;
+  std::vector<DeviceWork> kernels;
+  std::vector<DeviceWork> transfers;
   std::vector<Readback> readbacks;
   Interval span{max_time, 0};  // of all events; it ends before it starts while there are none
   std::vector<std::string> notes;
+  std::string cut_short;  // why a recording of ours lacks part of the run; empty if it is whole
 
   void extend(Interval time);
   [[nodiscard]] bool used_a_device() const {

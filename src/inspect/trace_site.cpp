@@ -37,8 +37,13 @@ TraceSite read_trace_site(const std::filesystem::path& file, std::size_t number)
         {"list them: readbench inspect " + name});
   }
   const auto& site = inspection.sites[number - 1];
-  auto [flags, assumptions] = workload_of(site.typical);
-  return {printable(site_label(inspection, site)), site.cause, std::move(flags), std::move(assumptions),
+  const auto sourced = scenario_of(site.typical, site.runtime);
+  return {printable(site_label(inspection, site)),
+          site.cause,
+          sourced,
+          site.backend,
+          flags_of_burst(site.typical, site.runtime),
+          sourced.assumed,
           caveat_for(inspection, site)};
 }
 

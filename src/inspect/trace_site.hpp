@@ -6,7 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "inspect/cause.hpp"
+#include "advice/cause.hpp"
+#include "scenario/scenario.hpp"
 
 namespace readbench::programs {
 
@@ -17,6 +18,8 @@ bool is_trace(const std::filesystem::path& file);
 struct TraceSite {
   std::string name;  // fit for a terminal
   Cause cause = Cause::none;
+  SourcedScenario sourced;               // its typical burst, on `soft`
+  Runtime backend = Runtime::cuda;       // what the trace ran on: cuda, hip or opencl
   std::vector<std::string> flags;        // its typical burst, as words: "--shape", "64x256", ...
   std::vector<std::string> assumptions;  // what the trace did not say, as phrases to follow "Assumed:"
   std::string caveat;  // for `sync` and `none`, why a faster copy would give little back; else empty

@@ -11,7 +11,12 @@
 namespace readbench::programs {
 namespace {
 
-// By cause, and then by Api.
+std::size_t row_of(Cause cause) {
+  constexpr std::array causes{Cause::sync, Cause::commands, Cause::destination, Cause::link};
+  return std::ranges::find(causes, cause) - causes.begin();
+}
+
+// By cause, and then for PyTorch, CUDA, HIP and OpenCL.
 constexpr std::array<std::array<std::string_view, 4>, 4> fixes{{
     {"Keep the value on the device: avoid .item(), .tolist(), .cpu() and an if on a tensor in the loop. Or "
      "copy "
@@ -119,8 +124,7 @@ std::string headline(const Inspection& inspection) {
     return fmt::format("No readback matters. Fixing them all could win {}, and that is a bound.", bound);
   return fmt::format(
       "Fixing the readbacks could win at most {}. That is a bound, not a forecast. The main cause is {}: {}.",
-      bound, cause_names(inspection.bottleneck),
-      cause_phrases.at(static_cast<std::size_t>(inspection.bottleneck)));
+      bound, cause_names(inspection.bottleneck), cause_phrases.at(row_of(inspection.bottleneck)));
 }
 
 std::string totals_sentence(const Inspection& inspection) {
@@ -161,7 +165,7 @@ std::string finding(const Inspection& inspection, const Site& site) {
 
 std::string how(const Site& site) {
   if (site.cause == Cause::none) return "Leave it as it is.";
-  return std::string(fixes.at(static_cast<std::size_t>(site.cause)).at(static_cast<std::size_t>(site.api)));
+  return std::string(fixes.at(row_of(site.cause)).at(static_cast<std::size_t>(site.runtime) % 4));
 }
 
 Document inspection_document(const Inspection& inspection, std::string_view trace) {

@@ -45,7 +45,7 @@ def test_many_small_reads_are_commands_and_their_gap_counts_once(readbench):
     assert (site["name"], site["cause"], site["bursts"]) == ("cudaMemcpy", "commands", 1)
     assert microseconds(site) == [64 * 6, 64, 750 - 107, 650]
     assert site["flags"] == (
-        "--blocks 64 --block-bytes 1024 --host-memory pageable --dest reused --mode per-core --direction to-host")
+        "--blocks 64 --block-bytes 1024 --host-memory pageable --dest malloc --mode per-core --direction to-host")
 
 
 def test_asynchronous_reads_before_one_wait_all_count(readbench):
@@ -134,7 +134,7 @@ def test_rocm_copies_go_by_their_call_and_not_their_label(readbench, size_key):
     found = trace.inspect(readbench)
     site = only_site(found)
     assert (site["count"], site["bytes"], site["cause"]) == (2, 8 * MB, "destination")
-    assert "hipHostMalloc" in site["how"] and any("kind of memory" in text for text in site["assumptions"])
+    assert "hipHostMalloc" in site["how"] and any("pageable memory" in text for text in site["assumptions"])
     assert found["notes"] == ["Left out, since the trace has their call but no copy: 1 readback."]
 
 
