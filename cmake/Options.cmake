@@ -1,9 +1,11 @@
 option(READBENCH_SUITE "Build the programs, and not only the installed libraries" ${PROJECT_IS_TOP_LEVEL})
 find_package(fmt QUIET)
 find_package(nlohmann_json QUIET)
+find_path(READBENCH_UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp DOC "The folder that holds utfcpp's utf8.h"
+          NO_CMAKE_FIND_ROOT_PATH)
 include(CMakeDependentOption)
 cmake_dependent_option(READBENCH_PROFILER "Build readbench::profiler, even without the programs" ON
-                       "fmt_FOUND;nlohmann_json_FOUND" OFF)
+                       "fmt_FOUND;nlohmann_json_FOUND;READBENCH_UTFCPP_INCLUDE_DIR" OFF)
 # Only Highway's headers are used, so the build machine's own serve a cross build too.
 find_path(READBENCH_HIGHWAY_INCLUDE_DIR hwy/highway.h DOC "The folder that holds hwy/highway.h" NO_CMAKE_FIND_ROOT_PATH)
 cmake_dependent_option(READBENCH_CONVERT "Build readbench::convert, even without the programs" ON

@@ -234,6 +234,14 @@ std::string format_seconds(double seconds) {
 
 std::string format_rate(double bytes_a_second) { return format_figure(bytes_a_second / 1e9) + " GB/s"; }
 
+std::string format_percent(double fraction) {
+  const double percent = 100 * fraction;
+  if (percent > 0 && percent < 0.05) return "under 0.1%";
+  if (percent >= 99.95 && percent < 100) return "over 99.9%";
+  const bool near_an_end = std::abs(percent) < 10 || (percent > 99 && percent < 100);
+  return fmt::format("{}%", near_an_end ? std::round(10 * percent) / 10 : std::round(percent));
+}
+
 std::string format_id_list(std::vector<int> ids) {
   std::ranges::sort(ids);
   std::vector<std::string> runs;

@@ -60,6 +60,7 @@ std::string format_size(std::size_t bytes);        // 20.6 MiB
 std::string format_seconds(double seconds);        // 1.93 ms
 std::string format_rate(double bytes_a_second);    // 11.2 GB/s
 std::string format_figure(double value);           // three significant digits, never an exponent
+std::string format_percent(double fraction);       // 97%, 3.1% or under 0.1%; 0% and 100% are exact
 std::string format_id_list(std::vector<int> ids);  // 0-3,8
 
 // `part` over `whole`, for any two numbers.

@@ -11,7 +11,7 @@
 
 #include "base/text.hpp"
 #include "results/formats.hpp"
-#include "results/json_text.hpp"
+#include "results/json_input.hpp"
 #include "results/spelling.hpp"
 
 namespace readbench {

@@ -1,6 +1,7 @@
 #include "results/input.hpp"
 
 #include <fmt/format.h>
+#include <utf8.h>
 
 #include <algorithm>
 #include <array>
@@ -11,13 +12,27 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "results/encoding.hpp"
 
 namespace readbench {
 namespace {
 
 bool is_utf16(std::string_view bytes) {
   return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
+std::string utf16_text(const Input& input) {
+  const auto byte = [&](std::size_t at) { return static_cast<unsigned char>(input.text[at]); };
+  const std::size_t high = byte(0) == 0xFE ? 0 : 1;
+  std::u16string units;
+  for (std::size_t at = 0; at + 1 < input.text.size(); at += 2)
+    units += static_cast<char16_t>(byte(at + high) << 8 | byte(at + 1 - high));
+  const auto* const damaged = "this is binary data, or UTF-16 that is cut short";
+  if (input.text.size() % 2 != 0) input.refuse(0, damaged, {"save it as UTF-8"});
+  try {
+    return utf8::utf16to8(units);
+  } catch (const utf8::exception&) {
+    input.refuse(0, damaged, {"save it as UTF-8"});
+  }
 }
 
 void refuse_binary(const Input& input) {
@@ -45,26 +60,13 @@ void Input::refuse(std::size_t line, std::string_view cause, std::vector<std::st
 
 Input decode_input(std::string name, std::string bytes) {
   Input input{std::move(name), std::move(bytes)};
-  if (is_utf16(input.text)) {
-    auto text = to_utf8(input.text, "UTF-16");
-    if (!text) input.refuse(0, "this is binary data, or UTF-16 that is cut short", {"save it as UTF-8"});
-    input.text = std::move(*text);
-  }
+  if (is_utf16(input.text)) input.text = utf16_text(input);
   refuse_binary(input);
-  const bool marked_utf8 = input.text.starts_with("\xEF\xBB\xBF");
-  if (marked_utf8) input.text.erase(0, 3);
-  if (const auto good = utf8_prefix(input.text); good < input.text.size()) {
-    if (marked_utf8) {
-      input.refuse(input.line_at(good),
-                   fmt::format("the file is marked as UTF-8, and the byte 0x{:02X} is not",
-                               static_cast<unsigned char>(input.text[good])),
-                   {"retype that character, and save the file as UTF-8"});
-    }
-    auto text = to_utf8(input.text, "WINDOWS-1252");
-    if (!text) input.refuse(0, "this is binary data, or text in an unknown encoding", {"save it as UTF-8"});
-    input.text = std::move(*text);
-    input.notes.push_back(
-        input.name + " is not UTF-8 and was read as Windows-1252. If names look wrong, save it as UTF-8.");
+  if (utf8::starts_with_bom(input.text)) input.text.erase(0, sizeof utf8::bom);
+  if (const auto bad = utf8::find_invalid(input.text); bad != std::string::npos) {
+    input.refuse(input.line_at(bad),
+                 fmt::format("the byte 0x{:02X} is not UTF-8", static_cast<unsigned char>(input.text[bad])),
+                 {"save the file as UTF-8; a spreadsheet calls that \"CSV UTF-8\""});
   }
   if (trim(input.text).empty()) {
     input.refuse(0, "the file is empty", {"check that the program which wrote it ran to its end"});

@@ -25,7 +25,7 @@ struct Input {
                            std::vector<std::string> hints = {}) const;
 };
 
-// Takes UTF-8, UTF-16 with a byte order mark, and Windows-1252. Throws UsageError for empty or binary data.
+// Takes UTF-8, or UTF-16 with a byte order mark. Throws UsageError for anything else, and for an empty file.
 Input decode_input(std::string name, std::string bytes);
 
 // The same for a file or a pipe. Also throws UsageError if it is unreadable or over the limit.

@@ -1,30 +1,24 @@
-// JSON text on its way into the parser, and out.
+// The JSON that we write. It is ASCII, and a byte that is not UTF-8, as a tag or a path may hold, becomes
+// U+FFFD.
 #pragma once
 
-#include <cstddef>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
-
-#include "results/input.hpp"
 
 namespace readbench {
 
-// Makes `text`, which starts on `line` of `input`, fit for a strict parser without moving a byte: comments
-// become blanks, and the bare NaN and Infinity of Google Benchmark and Python become strings. Refuses text
-// that is cut short or nested over 64 deep. Returns the line of each object that lies two levels down.
-std::vector<std::size_t> prepare_json(const Input& input, std::size_t line, std::string& text);
-
-// The value under `key`; null if there is none, or if `object` is no object.
-const nlohmann::json& member(const nlohmann::json& object, const char* key);
+using Json = nlohmann::ordered_json;
 
 // Null for an empty text, or for a number that is absent.
-nlohmann::ordered_json or_null(std::string_view text);
-nlohmann::ordered_json or_null(std::optional<double> value);
+Json or_null(std::string_view text);
+Json or_null(std::optional<double> value);
 
-// A whole file's text. Bytes that are not UTF-8 become U+FFFD.
-std::string json_document(const nlohmann::ordered_json& value);
+// On one line, with no line break at its end.
+std::string json_line(const Json& value);
+
+// A whole file's text, indented.
+std::string json_document(const Json& value);
 
 }  // namespace readbench

@@ -14,6 +14,7 @@
 #include "base/statistics.hpp"
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
+#include "results/json_text.hpp"
 #include "results/result_files.hpp"
 
 namespace readbench {
@@ -65,11 +66,11 @@ struct Profiler::State {
       if (!step.finished())
         warnings.push_back(describe_step(step.record.step, step.record.iteration) + " never ended");
     }
-    const nlohmann::json config{{"format", result_format},     {"version", READBENCH_PROFILER_VERSION},
-                                {"command", "profiler"},       {"tags", tags},
-                                {"host", profiled_host()},     {"warnings", warnings},
-                                {"complete", warnings.empty()}};
-    return config.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace);
+    const Json config{{"format", result_format},     {"version", READBENCH_PROFILER_VERSION},
+                      {"command", "profiler"},       {"tags", tags},
+                      {"host", profiled_host()},     {"warnings", warnings},
+                      {"complete", warnings.empty()}};
+    return json_line(config);
   }
 };
 

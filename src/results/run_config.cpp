@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "results/formats.hpp"
-#include "results/json_text.hpp"
+#include "results/json_input.hpp"
 
 namespace readbench {
 namespace {

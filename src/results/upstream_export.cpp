@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "results/csv_writer.hpp"
-#include "results/encoding.hpp"
+#include "results/input.hpp"
 #include "results/json_text.hpp"
 #include "results/spelling.hpp"
 
@@ -49,7 +49,7 @@ std::vector<Field> environment_fields(const Run& run, const TextMap& variables) 
           {"docker_image"},
           {"device_hostname", runner_name(run, variables)},
           {"device_ip"},
-          {"device_info", R"({"card_type": )" + or_null(valid_utf8(card)).dump() + "}", FieldType::object}};
+          {"device_info", R"({"card_type": )" + json_line(or_null(card)) + "}", FieldType::object}};
 }
 
 std::vector<Field> run_fields(const Run& run) {

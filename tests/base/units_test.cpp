@@ -80,6 +80,13 @@ TEST(Units, FormatsKeepThreeDigits) {
   EXPECT_EQ(format_rate(2e9), "2.00 GB/s");
 }
 
+TEST(Units, APercentageIsNoneOrAllOnlyWhenItIsExactly) {
+  std::string shown;
+  for (const double fraction : {0.0, 0.0001, 0.0025, 0.03125, 0.05, 0.875, 0.996, 0.9999, 1.0, 1.234})
+    shown += format_percent(fraction) + " ";
+  EXPECT_EQ(shown, "0% under 0.1% 0.3% 3.1% 5% 88% 99.6% over 99.9% 100% 123% ");
+}
+
 TEST(Text, TablesAndParagraphs) {
   EXPECT_EQ(format_table({{"a", "1"}, {"µµµ", "100"}, {"b"}}, "lr"), "  a      1\n  µµµ  100\n  b\n");
   EXPECT_EQ(wrap("one two three", "  ", 8), "one two\n  three");
