@@ -1,43 +1,59 @@
 #!/usr/bin/env bash
-# Checks decode, encode and the Python package against tt-metalium 0.59, value for value, then times both and
-# prints the table of docs/convert.md. It needs micromamba and 2.2 GB for conda-forge's build, but no card.
-# READBENCH_TTNN_PREFIX may name another place for that build, and --check-only skips the timing.
+# Runs the real ttnn without a card, on 32 mock devices. It needs micromamba, and 1.6 GB in ~/.cache/readbench-ttnn.
+#   scripts/ttnn.sh                 builds, and runs the tests that need ttnn
+#   scripts/ttnn.sh speed           builds, and times readbench.to_torch against ttnn's
+#   scripts/ttnn.sh python ARG...   starts a Python that has ttnn, torch, pytest and build/'s readbench
+# READBENCH_TTNN_VERSION chooses another release of ttnn.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_build_packages
-prefix=${READBENCH_TTNN_PREFIX:-${XDG_CACHE_HOME:-$HOME/.cache}/readbench-ttnn}
-if [[ ! -e $prefix/.done ]]; then
+version=${READBENCH_TTNN_VERSION:-0.81.1}
+prefix=${XDG_CACHE_HOME:-$HOME/.cache}/readbench-ttnn/$version
+
+install_ttnn() {
   if ! command -v micromamba >/dev/null; then
-    echo "error: micromamba is needed, to install tt-metalium from conda-forge" >&2
+    echo "error: micromamba is needed, for a Python that ttnn supports and a torch without CUDA" >&2
     exit 4
   fi
-  micromamba create -y -q -p "$prefix" -c conda-forge tt-metalium=0.59.0 'pytorch=*=cpu*' libboost-headers pybind11 \
-    scikit-build-core pip >&2
+  echo "installing ttnn $version into $prefix" >&2
+  rm -rf "$prefix"
+  run_quietly micromamba create -y -q -p "$prefix" -c conda-forge python=3.12 'pytorch=*=cpu_generic*' pip pytest
+  run_quietly "$prefix/bin/python" -m pip install --no-compile "ttnn==$version"
   touch "$prefix/.done"
-fi
-
-work=$root/build-ttnn
-run_quietly cmake -S "$root/scripts/ttnn" -B "$work" -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH="$prefix"
-run_quietly cmake --build "$work" --parallel "$(nproc)"
-run_quietly "$prefix/bin/python" -m pip install --no-build-isolation --no-deps --no-index --force-reinstall \
-  --config-settings=build-dir="$work/wheel" "$root"
-
-cd "$work"
-export TT_METAL_HOME=$prefix/libexec/tt-metalium LOGURU_LEVEL=WARNING OMP_NUM_THREADS=1 LD_PRELOAD=$work/libno_card.so
-./against_metal check
-"$prefix/bin/python" -B "$root/scripts/ttnn/against_ttnn.py" check
-[[ ${1:-} == --check-only ]] && exit
-
-cpu=$(taskset -cp $$ | grep -oE '[0-9]+$')
-time_both() {
-  taskset -c "$cpu" "$prefix/bin/python" -B "$root/scripts/ttnn/against_ttnn.py" time
-  taskset -c "$cpu" ./against_metal time
 }
-# Much of tt-metalium's time is page faults, unless glibc happens to recycle its vectors. The second run has none.
-time_both >as-it-comes.tsv
-MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=$((1 << 32)) time_both >recycled.tsv
-printf '\n| Call | readbench, ms | tt-metalium, ms | Without its page faults |\n|---|---|---|---|\n'
-paste as-it-comes.tsv recycled.tsv |
-  awk -F '\t' '{ printf "| %s | %.2f | %.1f (%.0fx) | %.1f (%.0fx) |\n", $1, $3, $2, $2 / $3, $5, $5 / $6 }'
+
+# ttnn writes logs and firmware as it starts, and the inspector that is switched off here would listen on a port.
+with_ttnn() {
+  [[ -e $prefix/.done ]] || install_ttnn
+  local compiler=$prefix/lib/python3.12/site-packages/ttnn/runtime/sfpi/compiler/bin/riscv-tt-elf-g++
+  install -C -D "$root/scripts/ttnn/no-compiler.sh" "$compiler"
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  "$prefix/bin/python" "$root/scripts/ttnn/mock_cluster.py" >"$scratch/cluster.yaml"
+  TT_METAL_MOCK_CLUSTER_DESC_PATH=${TT_METAL_MOCK_CLUSTER_DESC_PATH:-$scratch/cluster.yaml} \
+    TT_METAL_CACHE=$scratch TT_METAL_LOGS_PATH=$scratch TT_METAL_INSPECTOR=0 OMPI_MCA_btl=self \
+    TT_LOGGER_LEVEL=error LOGURU_LEVEL=WARNING PYTHONPATH=$root/build/python READBENCH_BUILD=$root/build \
+    "$prefix/bin/python" -X pycache_prefix="$prefix/pycache" "$@"
+}
+
+case ${1:-test} in
+  test)
+    install_build_packages
+    build readbench
+    build readbench_python
+    # The tests skip themselves without ttnn, which here would hide a broken installation.
+    with_ttnn -c 'import sys, pytest, torch, ttnn; sys.exit(pytest.main())' -q -rs -p no:cacheprovider \
+      "$root"/tests/*/test_real_ttnn*.py
+    ;;
+  speed)
+    install_build_packages
+    build readbench_python
+    with_ttnn "$root/scripts/ttnn/speed.py"
+    ;;
+  python) with_ttnn "${@:2}" ;;
+  *)
+    echo "usage: scripts/ttnn.sh [test | speed | python ARG...]" >&2
+    exit 2
+    ;;
+esac
