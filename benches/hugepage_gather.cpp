@@ -69,8 +69,7 @@ const Benchmark& hugepage_gather() {
       .why_not = [](const Case& measured, const DeviceInfo&) -> std::optional<std::string> {
         if (measured[axis::workload].scattered) return {};
         return "only scattered blocks can be gathered; give --blocks and --block-bytes";
-      },
-      .needs_every_set_axis = true};
+      }};
   return benchmark;
 }
 

@@ -37,7 +37,8 @@ Flags placement_flags() {
 Flags method_flags() {
   return {
       {"--pages", "KIND", "The source's pages", pages_names.all()},
-      {"--device", "NAME", "soft (the default), cuda:N, hip:N or opencl:N; N may be all"},
+      {"--device", "NAME",
+       "soft (the default), cuda:N, hip:N or opencl:N; N may be all, and commas make a list"},
       {"--timing", "TIMER", "How a real device's own time is taken (event by default)", timer_names.all()},
       {"--fence", "STATE", "off drops our fences, and with them the host timer's device time",
        fence_names.all()},
@@ -99,6 +100,15 @@ Settings settings_from(const Arguments& arguments, const Preset* preset) {
 }
 
 std::vector<DeviceName> devices_named(const std::string& text, const Ranks& ranks) {
+  if (const auto items = split(text, ','); items.size() > 1) {
+    std::vector<DeviceName> listed;
+    for (const auto& item : items) {
+      for (const auto& device : devices_named(item, ranks)) {
+        if (std::ranges::count(listed, device) == 0) listed.push_back(device);
+      }
+    }
+    return listed;
+  }
   const auto name = lower(trim(text));
   const bool all = name.ends_with(":all") || name.ends_with("-all");
   const DeviceName device = axis::device.parse(all ? name.substr(0, name.size() - 4) : name);

@@ -14,14 +14,14 @@ namespace {
 
 enum class Opcode : std::uint64_t { wait = 1, stall, write_to_host, relay, relay_gather };
 
-struct Slot {
+struct CommandFields {
   Opcode opcode{};
   std::uint64_t sequence = 0;
   std::uint64_t bytes = 0;
-  std::uint64_t argument =
-      0;  // wait: the route; write_to_host and relay: the offset; relay_gather: the entries
+  // wait: the route; write_to_host and relay: the offset; relay_gather: the entries
+  std::uint64_t argument = 0;
 };
-static_assert(sizeof(Slot) == 32);
+static_assert(sizeof(CommandFields) == 32);
 
 constexpr std::uint64_t packed_route = 1;
 constexpr std::uint64_t direct_route = 2;
@@ -45,17 +45,18 @@ void take(Ring& ring, std::span<std::byte> bytes) {
   }
 }
 
-void append_sequence(Ring& ring, std::size_t slot_bytes, const Slot& relay, Route route,
+void append_sequence(Ring& ring, std::size_t slot_bytes, const CommandFields& relay, Route route,
                      std::size_t target_offset) {
-  const Slot wait{Opcode::wait, relay.sequence, 0,
-                  (route.packed ? packed_route : 0) | (route.direct ? direct_route : 0)};
-  const Slot stall{Opcode::stall, relay.sequence};
-  const Slot write{Opcode::write_to_host, relay.sequence, relay.bytes, target_offset};
-  if (slot_bytes == sizeof(Slot)) {
+  const CommandFields wait{Opcode::wait, relay.sequence, 0,
+                           (route.packed ? packed_route : 0) | (route.direct ? direct_route : 0)};
+  const CommandFields stall{Opcode::stall, relay.sequence};
+  const CommandFields write{Opcode::write_to_host, relay.sequence, relay.bytes, target_offset};
+  if (slot_bytes == sizeof(CommandFields)) {
     const std::array slots{wait, stall, write, relay};
     return append(ring, std::as_bytes(std::span(slots)));
   }
-  const std::array slots{wait, Slot{}, stall, Slot{}, write, Slot{}, relay, Slot{}};
+  const std::array slots{wait,  CommandFields{}, stall, CommandFields{},
+                         write, CommandFields{}, relay, CommandFields{}};
   append(ring, std::as_bytes(std::span(slots)));
 }
 
@@ -90,10 +91,10 @@ void CommandFormat::write_gather(Ring& ring, std::uint32_t sequence, std::span<c
 }
 
 void CommandFormat::read(Ring& ring, ReadCommand& command) const {
-  std::array<Slot, 8> slots;
+  std::array<CommandFields, 8> slots;
   take(ring, std::as_writable_bytes(std::span(slots)).first(sequence_bytes()));
-  const auto slot = [&](std::size_t i) { return slots[i * slot_bytes_ / sizeof(Slot)]; };
-  const Slot relay = slot(3);
+  const auto slot = [&](std::size_t i) { return slots[i * slot_bytes_ / sizeof(CommandFields)]; };
+  const CommandFields relay = slot(3);
   const bool in_order = slot(0).opcode == Opcode::wait && slot(1).opcode == Opcode::stall &&
                         slot(2).opcode == Opcode::write_to_host &&
                         (relay.opcode == Opcode::relay || relay.opcode == Opcode::relay_gather);

@@ -62,6 +62,9 @@ struct DeviceInfo {
   // A 2D copy is one command only if both of its pitches are multiples of this.
   std::size_t copy_2d_unit_bytes = 1;
 
+  // Its call for a batch of copies only loops over them.
+  bool batch_is_a_loop = false;
+
   [[nodiscard]] bool supports(Mode mode) const { return std::ranges::find(modes, mode) != modes.end(); }
 
   // What a run file says of the device, by key.
@@ -70,6 +73,13 @@ struct DeviceInfo {
     if (!driver.empty()) all.emplace_back("driver", driver);
     if (!runtime.empty()) all.emplace_back("runtime", runtime);
     return all;
+  }
+
+  // A clause that says why this mode does less than its name promises, if so.
+  [[nodiscard]] std::optional<std::string> caveat(Mode mode) const {
+    if (mode != Mode::batch_api || !batch_is_a_loop) return {};
+    return "the batch call of " + runtime +
+           " only loops over its copies, so batch-api is no batch there; ROCm 7.14 has a real one";
   }
 
   // A clause that says why these extents will cost more than they seem to, if they will.

@@ -96,6 +96,7 @@ bool RecordReader::start_record() {
   payload_left_ = payload;
   record_left_ = record_bytes(payload);
   header_left_ = sizeof header;
+  ++records_;
   ++sequence;
   extents = extents.subspan(own.size());
   if (extents.empty()) current_.reset();

@@ -53,6 +53,9 @@ class RecordReader {
   // missing, repeated or damaged.
   bool drain(ChunkSink& sink);
 
+  // How many it has begun to read, in all.
+  [[nodiscard]] std::size_t records() const { return records_; }
+
  private:
   bool next_descriptor();
   bool start_record();
@@ -71,6 +74,7 @@ class RecordReader {
   std::size_t record_left_ = 0;
   std::size_t header_left_ = 0;
   std::size_t most_at_once_ = 0;
+  std::size_t records_ = 0;
 };
 
 }  // namespace readbench

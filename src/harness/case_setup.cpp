@@ -42,26 +42,32 @@ std::span<std::byte> CaseSetup::source(std::size_t bytes) {
   const Pages pages = case_[axis::pages];
   const std::size_t size = bytes + largest(axis::offset);
   const auto key = fmt::format("source {} {} {}", size, pages_names(pages), plan_.node);
-  used_.source = &resources_.shared<Region>(key, size, pages, plan_.node);
-  return used_.source->bytes().subspan(case_[axis::offset], bytes);
+  const auto& region = resources_.shared<Region>(key, size, pages, plan_.node);
+  report_source([&region] { return region.placement(); });
+  return region.bytes().subspan(case_[axis::offset], bytes);
 }
 
 Destination& CaseSetup::destination(std::size_t bytes, const std::string& role) {
+  return destination(case_, bytes, role);
+}
+
+Destination& CaseSetup::destination(const Case& like, std::size_t bytes, const std::string& role) {
   RunContext& context = resources_.context();
-  const int reader_node = context.topology().find_cpu(plan_.reader_cpus.front())->node;
+  const Plan plan = context.plan_for(like);
+  const int reader_node = context.topology().find_cpu(plan.reader_cpus.front())->node;
   // The source's node is an axis of its own. Without one, the destination lies with the rest of the memory.
-  const int standard = case_[axis::source_node] && reader_node >= 0 ? reader_node : plan_.node;
-  const int node = make_plan(context.topology(), {.node = case_[axis::dest_node].value_or(standard)}).node;
+  const int standard = like[axis::source_node] && reader_node >= 0 ? reader_node : plan.node;
+  const int node = make_plan(context.topology(), {.node = like[axis::dest_node].value_or(standard)}).node;
   const DestinationSpec spec{.bytes = bytes,
-                             .dest = case_[axis::dest],
+                             .dest = like[axis::dest],
                              .node = node,
                              .remote = node != reader_node,
-                             .memory = case_[axis::host_memory],
-                             .pages = case_[axis::pages],
-                             .device = context.runtime_device(case_[axis::device]),
+                             .memory = like[axis::host_memory],
+                             .pages = like[axis::pages],
+                             .device = context.runtime_device(like[axis::device]),
                              .takes_turns = resources_.cases().size() > 1};
-  const auto key =
-      fmt::format("{} {} {} {} {}", role, bytes, dest_names(spec.dest), node, host_memory_names(spec.memory));
+  const auto key = fmt::format("{} {} {} {} {} {}", role, like[axis::device].text(), bytes,
+                               dest_names(spec.dest), node, host_memory_names(spec.memory));
   auto& destination = resources_.shared<Destination>(key, spec);
   used_.destinations.push_back(&destination);
   return destination;
@@ -76,7 +82,7 @@ SoftDevice& CaseSetup::soft_device(RingSizes rings) {
   const auto key = fmt::format("soft {} {} {} {} {} {}", rings.later_upstream, rings.issue_bytes,
                                rings.completion_bytes, rings.alignment, pages_names(pages), plan_.node);
   auto& device = resources_.shared<SoftDevice>(key, rings, pages, plan_.node);
-  used_.source = &device.region();
+  report_source([&device] { return device.region().placement(); });
   note_device(device.info());
   return device;
 }
@@ -91,22 +97,22 @@ Device& CaseSetup::device(RingSizes rings) {
 
 void CaseSetup::note_device(const DeviceInfo& device) {
   for (const auto& [fact, value] : device.facts()) note(fact, value);
+  if (const auto caveat = device.caveat(case_[axis::mode])) resources_.context().warn(*caveat);
   if (!device.timers.empty()) note("timer", timer_names(case_[axis::timing]));
   if (device.pins_memory) note("host_memory", host_memory_names(case_[axis::host_memory]));
 }
 
-Team& CaseSetup::team(std::size_t threads) {
-  auto& team = resources_.shared<Team>(fmt::format("team {}", threads), plan_.cpus_for(threads));
+Team& CaseSetup::team(std::size_t threads) { return team_on(plan_.cpus_for(threads)); }
+
+Team& CaseSetup::team_on(const std::vector<int>& cpus) {
+  auto& team = resources_.shared<Team>(fmt::format("team {}", fmt::join(cpus, " ")), cpus);
   used_.team = &team;
   return team;
 }
 
 Team& CaseSetup::pair() {
   if (plan_.reader_cpus.size() + plan_.spare_cpus.size() > 1) return team(2);
-  const int cpu = plan_.reader_cpus.front();
-  auto& team = resources_.shared<Team>("pair on one CPU", std::vector{cpu, cpu});
-  used_.team = &team;
-  return team;
+  return team_on({plan_.reader_cpus.front(), plan_.reader_cpus.front()});
 }
 
 KernelFunction CaseSetup::kernel(Role role, const Case& stand_in) {

@@ -55,7 +55,7 @@ class SharedResources {
 
 // What a case was given.
 struct UsedResources {
-  const Region* source = nullptr;
+  std::function<Placement()> source;
   std::vector<Destination*> destinations;  // the output first
   const Team* team = nullptr;
   bool runtime = false;                      // a device's, whose work goes on beside the measuring thread
@@ -96,6 +96,14 @@ class CaseSetup {
   DeviceImage& tensor(const Workload& workload);
   SoftDevice& soft_device(RingSizes rings);
   Team& team(std::size_t threads);
+
+  // For an operation that also drives another device, or another kind of memory: the buffer that `like` would
+  // get, and a team on these CPUs, of which the first is the measuring thread's.
+  Destination& destination(const Case& like, std::size_t bytes, const std::string& role);
+  Team& team_on(const std::vector<int>& cpus);
+
+  // For one that gets its memory by itself. It is asked after the last sample.
+  void report_source(std::function<Placement()> placement) { used_.source = std::move(placement); }
 
   // Two threads, which share a CPU where there is only one.
   Team& pair();

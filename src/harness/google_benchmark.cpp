@@ -50,7 +50,8 @@ void refuse_benchmark_flags() {
 void add_counters(benchmark::State& state, const StepRows& rows) {
   for (const auto& row : rows.measurements) {
     // A counter that only some repetitions have would upset the aggregates.
-    if (row.name == "time_p99(s)" || row.name == "throttled_periods") continue;
+    const bool needs_many_samples = row.name == "time_p99(s)" && !rows.find("reads");
+    if (needs_many_samples || row.name == "throttled_periods") continue;
     // The library writes a key `threads` of its own.
     state.counters[row.name == "threads" ? "threads_used" : row.name] = row.value;
   }

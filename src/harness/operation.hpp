@@ -3,7 +3,9 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <optional>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -27,6 +29,9 @@ struct Traffic {
   bool skips_padding = false;  // the host never reads it, so it is in no rate
 };
 
+// Every value that the samples of a case reported, by name.
+using FigureSeries = std::map<std::string, std::vector<double>>;
+
 // Only `run` is timed.
 struct Operation {
   std::function<void()> prepare = [] {};
@@ -37,6 +42,9 @@ struct Operation {
 
   // Adds the figures of the last run, such as its commands.
   std::function<void(StepRows&)> report = [](StepRows&) {};
+
+  // Makes the case's figures from those of all its samples. Without it, they are the median sample's.
+  std::function<StepRows(const FigureSeries&)> summarize;
 
   // Gives back what `run` acquired.
   std::function<void()> release = [] {};

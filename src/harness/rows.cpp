@@ -52,18 +52,18 @@ void check_backing(Result& result, std::string_view what, const Backing& backing
   }
 }
 
-void add_source_rows(Result& result, const Region& source) {
-  const Backing backing = source.backing();
+void add_source_rows(Result& result, const Placement& source) {
+  const Backing& backing = source.backing;
   result.record.add("source_page_bytes", backing.page_bytes);
   result.record.add("source_huge_fraction", backing.huge_fraction);
   result.record.add("source_node", backing.node);
-  result.record.add("source_bound", source.bound());
-  const bool got_small = source.pages() == Pages::transparent && backing.page_bytes == base_page_bytes();
-  result.facts["pages"] = pages_names(got_small ? Pages::small : source.pages());
-  check_backing(result, "source", backing, source.node(), source.pages() != Pages::small);
-  if (!source.bound()) {
+  result.record.add("source_bound", source.bound);
+  const bool got_small = source.pages == Pages::transparent && backing.page_bytes == base_page_bytes();
+  result.facts["pages"] = pages_names(got_small ? Pages::small : source.pages);
+  check_backing(result, "source", backing, source.node, source.pages != Pages::small);
+  if (!source.bound.value_or(true)) {
     result.placement_faults.push_back(
-        fmt::format("the source is not bound to node {}, because mbind was refused", source.node()));
+        fmt::format("the source is not bound to node {}, because mbind was refused", source.node));
   }
 }
 
@@ -97,11 +97,20 @@ void add_stage_rows(StepRows& rows, const Sample& sample, const Operation& opera
   if (operation.whole_readback && !operation.host_only) add("wait", Stage::device);
 }
 
+StepRows figures_of(const Observation& seen, const Sample& middle, const Operation& operation) {
+  if (!operation.summarize) return middle.figures;
+  FigureSeries series;
+  for (const Sample& sample : seen.samples) {
+    for (const Measurement& figure : sample.figures.measurements) series[figure.name].push_back(figure.value);
+  }
+  return operation.summarize(series);
+}
+
 }  // namespace
 
 void add_placement_rows(Result& result, const Observation& seen, const UsedResources& used) {
   add_thread_rows(result, seen.threads);
-  if (used.source != nullptr) add_source_rows(result, *used.source);
+  if (used.source) add_source_rows(result, used.source());
   add_destination_rows(result, used.destinations);
 
   StepRows& rows = result.record;
@@ -122,7 +131,9 @@ void add_time_rows(Result& result, const Observation& seen, const Operation& ope
   rows.add("time(s)", time.value);
   rows.add("time_low(s)", time.low);
   rows.add("time_high(s)", time.high);
-  if (result.seconds.size() >= 100) rows.add("time_p99(s)", quantile(result.seconds, 0.99));
+  const StepRows figures = figures_of(seen, middle, operation);
+  if (result.seconds.size() >= 100 && !figures.find("time_p99(s)"))
+    rows.add("time_p99(s)", quantile(result.seconds, 0.99));
   rows.add("samples", result.seconds.size());
   if (seen.samples_set_aside) {
     rows.add("samples_set_aside", seen.samples_set_aside);
@@ -143,7 +154,7 @@ void add_time_rows(Result& result, const Observation& seen, const Operation& ope
     if (const auto ranks = result.record.find("ranks"))
       rows.add("total(GB/s)", *ranks * rows.at("moved(GB/s)"));
   }
-  std::ranges::copy(middle.figures.measurements, std::back_inserter(rows.measurements));
+  std::ranges::copy(figures.measurements, std::back_inserter(rows.measurements));
   add_stage_rows(rows, middle, operation, time.value);
   if (operation.whole_readback) {
     // A real device's share is in the time already.

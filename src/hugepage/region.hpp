@@ -24,6 +24,14 @@ struct Backing {
 // never call it while timing.
 Backing backing_of(std::span<const std::byte> memory);
 
+// What was asked for, beside what the kernel gave.
+struct Placement {
+  Pages pages = Pages::small;  // never `automatic`
+  int node = 0;
+  std::optional<bool> bound;  // empty for memory that a runtime has placed
+  Backing backing;
+};
+
 class Region {
  public:
   // `automatic` takes the first that can be had of 2m, thp and 4k. It leaves 1 GiB pages to the cards.
@@ -35,6 +43,7 @@ class Region {
   [[nodiscard]] int node() const { return node_; }
   [[nodiscard]] bool bound() const { return bound_; }
   [[nodiscard]] Backing backing() const { return backing_of(bytes()); }
+  [[nodiscard]] Placement placement() const { return {pages_, node_, bound_, backing()}; }
 
  private:
   void allocate(Pages pages);

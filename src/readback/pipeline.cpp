@@ -100,17 +100,18 @@ PipelineTimes run_pipeline(Team& team, SoftDevice& device, const Request& reques
   return relay.run(team, reader, issuer);
 }
 
-PipelineTimes run_launches(Team& team, SoftDevice& device, std::size_t count) {
+PipelineTimes run_launches(Team& team, SoftDevice& device, std::size_t count, std::size_t depth) {
   Relay relay(device);
   std::atomic<std::size_t> seen{0};
   EmptySink sink;
   const auto reader = [&] {
-    for (; seen < count && !relay.failed(); ++seen) relay.read(sink);
+    const std::size_t before = device.reader().records();
+    for (; seen < count && !relay.failed(); seen = device.reader().records() - before) relay.read(sink);
   };
   const auto issuer = [&] {
-    for (std::size_t launch = 0; launch < count && !relay.failed(); ++launch) {
+    for (std::size_t issued = 1; issued <= count && !relay.failed(); ++issued) {
       relay.issue({}, 0);
-      relay.device_waits([&] { return seen > launch; });
+      if (issued % depth == 0) relay.device_waits([&] { return seen >= issued; });
     }
   };
   return relay.run(team, reader, issuer);

@@ -23,8 +23,8 @@ struct PipelineTimes {
 PipelineTimes run_pipeline(Team& team, SoftDevice& device, const Request& request, ChunkSink& sink,
                            const std::function<std::size_t()>& received);
 
-// Empty commands, each issued once the reader has seen the one before.
-PipelineTimes run_launches(Team& team, SoftDevice& device, std::size_t count);
+// Empty commands, `depth` at a time: the next are issued once the reader has seen those before.
+PipelineTimes run_launches(Team& team, SoftDevice& device, std::size_t count, std::size_t depth = 1);
 
 // For requests that deliver nothing. It throws Failure at any chunk.
 class EmptySink final : public ChunkSink {

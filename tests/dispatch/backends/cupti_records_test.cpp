@@ -33,9 +33,9 @@ class CuptiRecords : public testing::Test {
     records.read(buffer, next_record);
   }
 
-  [[nodiscard]] double nanoseconds(const Work& work) const { return records.seconds(work, 0) * 1e9; }
+  [[nodiscard]] double nanoseconds(const EnqueuedWork& work) const { return records.seconds(work, 0) * 1e9; }
 
-  std::string refusal(const Work& work, std::size_t dropped = 0) {
+  std::string refusal(const EnqueuedWork& work, std::size_t dropped = 0) {
     return error_text<Failure>([&] { (void)records.seconds(work, dropped); });
   }
 

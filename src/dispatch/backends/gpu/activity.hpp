@@ -16,7 +16,7 @@ class ActivityTimer {
   virtual ~ActivityTimer() = default;
 
   // As Queue::take_seconds.
-  virtual double take_seconds(const Work& work) = 0;
+  virtual double take_seconds(const EnqueuedWork& work) = 0;
 };
 
 // Why there can be no such timer, or nothing if there can.

@@ -23,7 +23,7 @@ bool is_ours(const char* name) {
   return name != nullptr && std::ranges::count(device_kernel_names, std::string_view(name)) > 0;
 }
 
-std::string work_text(const Work& work) {
+std::string work_text(const EnqueuedWork& work) {
   return counted(work.kernels, "kernel") + " and " + counted(work.copies, "transfer") + " of " +
          counted(work.copied_bytes, "byte");
 }
@@ -55,7 +55,7 @@ void CuptiRecords::read(std::span<std::uint8_t> buffer, decltype(&cuptiActivityG
   cut_short_ = cut_short_ || status != CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
 
-double CuptiRecords::seconds(const Work& work, std::size_t dropped) const {
+double CuptiRecords::seconds(const EnqueuedWork& work, std::size_t dropped) const {
   auto [seen, intervals] = others_;
   if (work.has_uploads) {
     seen.copies += uploads_.work.copies;

@@ -23,11 +23,11 @@ class CuptiRecords {
 
   // Throws Failure unless none was dropped and the records, each with its times, are those of `work`.
   // Copies to the device count only if it has uploads, since those of a load are not timed.
-  [[nodiscard]] double seconds(const Work& work, std::size_t dropped) const;
+  [[nodiscard]] double seconds(const EnqueuedWork& work, std::size_t dropped) const;
 
  private:
   struct Seen {
-    Work work;
+    EnqueuedWork work;
     std::vector<Interval> intervals;
   };
 

@@ -159,7 +159,7 @@ class CuptiTimer final : public ActivityTimer {
   CuptiTimer(const CuptiTimer&) = delete;
   CuptiTimer& operator=(const CuptiTimer&) = delete;
 
-  double take_seconds(const Work& work) override {
+  double take_seconds(const EnqueuedWork& work) override {
     auto& api = cupti();
     // A plain flush completes the records of finished work. It keeps back a buffer with any incomplete one,
     // which the forced flush then hands over to be counted as lost.

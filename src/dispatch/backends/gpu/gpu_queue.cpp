@@ -154,7 +154,7 @@ class GpuQueue final : public Queue {
   void open_span(std::size_t /*commands*/) override { record_event(); }
   void close_span() override { record_event(); }
 
-  double take_seconds(const Work& work) override {
+  double take_seconds(const EnqueuedWork& work) override {
     if (activity_) return activity_->take_seconds(work);
     const std::size_t recorded = std::exchange(recorded_events_, 0);
     double seconds = 0;

@@ -143,7 +143,7 @@ class OpenclQueue final : public Queue {
   void open_span(std::size_t commands) override { events_.open_span(commands); }
   void close_span() override { events_.close_span(); }
 
-  double take_seconds(const Work& work) override {
+  double take_seconds(const EnqueuedWork& work) override {
     try {
       const double seconds = work.empty() ? 0 : events_.seconds(target_);
       events_.clear();

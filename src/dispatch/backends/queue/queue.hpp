@@ -44,7 +44,7 @@ struct Transfer {
 };
 
 // What was enqueued, against which a timer checks its records.
-struct Work {
+struct EnqueuedWork {
   std::size_t kernels = 0;
   std::size_t copies = 0;
   std::size_t copied_bytes = 0;
@@ -112,7 +112,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
 
   // On an idle queue: the event or activity timer's time for `work`, which is all since the last call. The
   // records go even if it throws, and for no work they go unread.
-  virtual double take_seconds(const Work& work) = 0;
+  virtual double take_seconds(const EnqueuedWork& work) = 0;
 
   // Releasing memory cannot throw, so its first error waits here for the next collect().
   std::optional<Failure> take_release_error() { return std::exchange(release_error_, {}); }

@@ -124,7 +124,7 @@ class QueueDevice final : public Device {
 
  private:
   struct Tally {
-    Work work;
+    EnqueuedWork work;
     std::size_t waits = 0;
     std::size_t fences = 0;
     Nanoseconds enqueuing{};
