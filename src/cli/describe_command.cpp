@@ -11,27 +11,23 @@ std::optional<HostType> host_type_from(const Arguments& arguments) {
 }
 
 DescribeAnswer describe_profile(const Arguments& arguments) {
-  DescribeAnswer answer{.lists_profile = true, .to = host_type_from(arguments), .block_floats_to_f32 = true};
+  DescribeAnswer answer{.lists_profile = true, .to = host_type_from(arguments)};
   answer.found = describe_outputs(profile_from(arguments, answer.warnings), workload_spec_from(arguments));
   return answer;
 }
 
 DescribeAnswer describe_one(const Arguments& arguments) {
   const auto chosen = workload_from(arguments);
-  DescribeAnswer answer{.source = chosen.source.phrase,
-                        .caveat = chosen.source.caveat,
-                        .to = host_type_from(arguments),
-                        .block_floats_to_f32 = chosen.implied.has("--to"),
-                        .warnings = chosen.warnings};
-  if (const auto reason = why_not_converted(chosen.workload.dtype, answer.to.value_or(HostType::unchanged)))
+  const Workload& workload = chosen.scenario.workload;
+  DescribeAnswer answer{
+      .source = chosen.source.phrase, .to = host_type_from(arguments), .warnings = chosen.warnings};
+  if (const auto reason = why_not_converted(workload.dtype, answer.to.value_or(HostType::unchanged)))
     throw UsageError("--to: " + *reason, {"leave it out"});
-  auto& description = answer.found.workloads.emplace_back(description_of(chosen.workload, chosen.assumed));
+  auto& description = answer.found.workloads.emplace_back(description_of(workload, chosen.assumed));
   description.op = chosen.source.op;
   description.name = chosen.source.name;
-  if (chosen.preset != nullptr && chosen.preset->workload == chosen.workload)
+  if (chosen.preset != nullptr && chosen.preset->workload == workload)
     answer.source = description.name = chosen.preset->name;
-  if (chosen.layout_assumed)
-    description.assumed.emplace_back("the layout is tiles; for a GPU tensor, give --layout dense");
   return answer;
 }
 

@@ -19,8 +19,7 @@ constexpr std::size_t most_listed_outputs = 20;
 constexpr std::size_t most_listed_notes = 8;
 
 std::string flags_with_type(const Workload& workload, const DescribeAnswer& answer) {
-  const bool implied = answer.block_floats_to_f32 && workload.encoded();
-  const HostType to = answer.to.value_or(implied ? HostType::f32 : HostType::unchanged);
+  const HostType to = answer.to.value_or(workload.encoded() ? HostType::f32 : HostType::unchanged);
   const bool converts = conversion_of(workload.dtype, to) == ConversionNeed::needed;
   return flags_of(workload) + (converts ? " --to " + host_type_names(to) : "");
 }
@@ -58,13 +57,12 @@ Document one_workload(const Description& d, const DescribeAnswer& answer) {
   Document document;
   document.headline(fmt::format("It moves {} for {} of data, in {}.", format_size(d.moved_bytes),
                                 format_size(d.useful_bytes), counted(d.commands, "command")));
-  if (!answer.caveat.empty()) document.paragraph(answer.caveat);
   document.gap();
   document.paragraph("Workload: " + describe(d.workload) +
                      (answer.source.empty() ? "" : "; " + answer.source));
   document.table(byte_rows(d), "lrr");
   document.paragraph(page_sentence(d));
-  for (const auto& phrase : d.assumed) document.paragraph("Assumed: " + phrase);
+  if (!d.assumed.empty()) document.paragraph("Assumed: " + join(d.assumed, ", "));
   document.gap();
   document.paragraph("The same, as flags:");
   document.figure("  " + flags_with_type(d.workload, answer) + "\n");
@@ -187,7 +185,6 @@ std::string describe_json(const DescribeAnswer& answer) {
   skipped.reserve(answer.found.skipped.size());
   for (const auto& [op, reason] : answer.found.skipped) skipped.emplace_back(std::to_string(op), reason);
   Object json{{"format", result_format}, {"command", "describe"}, {"warnings", answer.warnings}};
-  if (!answer.caveat.empty()) json["caveat"] = answer.caveat;
   json["skipped"] = Object::object_t(skipped.begin(), skipped.end());
   json["workloads"] = std::move(workloads);
   return json.dump(2, ' ', false, Object::error_handler_t::replace) + "\n";

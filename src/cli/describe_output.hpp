@@ -14,10 +14,8 @@ namespace readbench {
 struct DescribeAnswer {
   Descriptions found;  // one workload, unless it lists a profile
   bool lists_profile = false;
-  std::string source;  // of the one workload, if it has one: op 17 (Conv2d)
-  std::string caveat;
-  std::optional<HostType> to;        // the user's
-  bool block_floats_to_f32 = false;  // unless the user says otherwise
+  std::string source;          // of the one workload, if it has one: op 17 (Conv2d)
+  std::optional<HostType> to;  // the user's
   std::vector<std::string> warnings;
 };
 

@@ -51,9 +51,15 @@ std::vector<FlagReach> reach_of_flags(const QuestionInput& input, const std::str
 
 QuestionInput question_input(const Arguments& typed, const std::string& command) {
   QuestionInput input{typed, typed, workload_from(typed, command != "sweep")};
-  const Workload& workload = input.chosen.workload;
+  const Workload& workload = input.chosen.scenario.workload;
   auto& values = input.arguments.values;
-  values.insert(input.chosen.implied.values.begin(), input.chosen.implied.values.end());
+  const ReadMethod& method = input.chosen.scenario.method;
+  if (method.to != HostType::unchanged) values.try_emplace("--to", std::vector{host_type_names(method.to)});
+  if (input.chosen.source.site) {
+    values.try_emplace("--host-memory", std::vector{host_memory_names(method.host_memory)});
+    values.try_emplace("--dest", std::vector{dest_names(method.dest)});
+    values.try_emplace("--mode", std::vector{mode_names(method.mode)});
+  }
   // The sweep's plain bytes have no pages to look a card's rate up by.
   if (const auto published = workload.link_rate(); published && command == "sweep")
     values.try_emplace("--link-rate", std::vector{fmt::format("{}GB/s", published->bytes_a_second / 1e9)});
@@ -66,8 +72,7 @@ QuestionInput question_input(const Arguments& typed, const std::string& command)
                    choices_from(input.arguments),
                    input.chosen.assumed,
                    typed.has("--link-rate"),
-                   input.chosen.source.phrase,
-                   input.chosen.source.caveat};
+                   input.chosen.source.phrase};
   if (on_soft && input.subject.choices[axis::host_memory] != HostMemory::pageable) {
     throw UsageError("--host-memory needs a real device's runtime, and soft has none",
                      {"add --device cuda:0, hip:0 or opencl:0"});

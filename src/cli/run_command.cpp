@@ -110,7 +110,7 @@ Exit run_family(MeasuringRun& measuring, const Arguments& arguments, const Chose
   for (const auto index : selection.chosen)
     names.push_back(chosen.emplace_back(&selection.cases[index])->name());
   const bool lists_only = arguments.has("--list") || library.lists_only();
-  for (const auto& phrase : workload.assumed) context.note("assumed: " + phrase);
+  if (workload.given && !workload.assumed.empty()) context.note("assumed: " + join(workload.assumed, ", "));
   for (const auto& warning : workload.warnings) context.warn(warning);
   flags.check_against(chosen);
   flags.check_others(library, lists_only);

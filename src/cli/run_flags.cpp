@@ -39,6 +39,21 @@ bool takes_value(const Case& measured, const std::string& axis, const std::vecto
          });
 }
 
+// A trace settles how it is read. Block floats given by flags alone stay encoded, since `run` also measures
+// their plain move.
+Case implied_by(const ChosenWorkload& chosen, const Arguments& arguments) {
+  const ReadMethod& method = chosen.scenario.method;
+  Case implied;
+  const bool by_source = arguments.has("--tensor") || arguments.has("--from") ||
+                         (chosen.preset != nullptr && chosen.preset->workload.encoded());
+  if (by_source && method.to != HostType::unchanged) implied = implied.with(axis::to, method.to);
+  if (!chosen.source.site) return implied;
+  return implied.with(axis::host_memory, method.host_memory)
+      .with(axis::dest, method.dest)
+      .with(axis::mode, method.mode)
+      .with(axis::direction, method.direction);
+}
+
 }  // namespace
 
 RunFlags::RunFlags(const Arguments& arguments, const ChosenWorkload& workload,
@@ -73,10 +88,13 @@ void RunFlags::take_flags(const ChosenWorkload& workload) {
     context_.note("--bytes: " + *note);
   if (const auto threads = arguments_.text("--threads")) take("--threads", "threads", split(*threads, ','));
 
-  for (const auto& [flag, values] : workload.implied.values) parsed.values.try_emplace(flag, values);
+  for (const auto& [axis, value] : implied_by(workload, arguments_).values) {
+    if (!arguments_.has("--" + axis)) take("--" + axis, axis, {value});
+  }
   for (const auto& [axis, value] : choices_from(parsed).values) take("--" + axis, axis, {value});
   if (!workload.given) return;
-  for (const auto& flag : workload_flags()) take(flag.name, "workload", {workload_name(workload.workload)});
+  for (const auto& flag : workload_flags())
+    take(flag.name, "workload", {workload_name(workload.scenario.workload)});
 }
 
 void RunFlags::take_sets() {

@@ -8,10 +8,10 @@
 
 #include "base/document.hpp"
 #include "base/units.hpp"
-#include "inspect/trace_site.hpp"
-#include "scenario/ops_profile.hpp"
+#include "scenario/flag_rules.hpp"
 #include "scenario/printed_tensor.hpp"
 #include "scenario/shape_text.hpp"
+#include "scenario/sources.hpp"
 
 namespace readbench {
 namespace {
@@ -35,32 +35,6 @@ void refuse_any(const Arguments& arguments, FlagNames flags, const std::string& 
 std::size_t parse_reads(std::string_view text) { return parse_count(text, 1, max_reads); }
 std::size_t parse_position(std::string_view text) { return parse_count(text, 1, max_bytes); }
 
-// The flags that do not fit what the rest describe.
-void check_flags_apply(ChosenWorkload& chosen, const Arguments& arguments, const WorkloadSpec& flags) {
-  const Workload& w = chosen.workload;
-  if (w.order == Order::dense) {
-    const auto* const way_out = "give --layout tile or row; --pitch and --reads describe a dense tensor";
-    refuse_any(
-        arguments,
-        {"--card", "--memory", "--align", "--grid", "--cores", "--shard-shape", "--orientation", "--tile"},
-        "a dense tensor has", way_out);
-    if (flags.sharding != Sharding::interleaved)
-      refuse_any(arguments, {"--shard"}, "a dense tensor has", way_out);
-    return;
-  }
-  refuse_any(arguments, {"--pitch", "--reads"}, "a tensor in a card's pages has", "give --layout dense");
-  if (w.order == Order::row)
-    refuse_any(arguments, {"--tile"}, "a row-major tensor has", "give --layout tile");
-  if (!w.sharded()) {
-    refuse_any(arguments, {"--shard-shape"}, "an interleaved tensor has",
-               "give --shard height, width or block");
-    if (flags.grid)
-      chosen.warnings.push_back(no_effect(arguments.has("--grid") ? "--grid" : "--cores", "sharded tensors"));
-  }
-  if (flags.orientation == Orientation::column && w.sharding != Sharding::block)
-    chosen.warnings.push_back(no_effect("--orientation", "--shard block"));
-}
-
 // The text itself, @FILE, or - for stdin, which can be read only once.
 std::string tensor_text(const std::string& value) {
   if (value.starts_with('@')) return read_input(value.substr(1)).text;
@@ -69,29 +43,25 @@ std::string tensor_text(const std::string& value) {
   return piped;
 }
 
-void take_tensor(ChosenWorkload& chosen, ResolvedTensor resolved) {
-  chosen.workload = std::move(resolved.workload);
-  chosen.assumed = std::move(resolved.assumed);
-}
-
-void take_printed_tensor(ChosenWorkload& chosen, const Arguments& arguments, const WorkloadSpec& flags) {
+SourcedScenario from_printed_tensor(const Arguments& arguments, const WorkloadSpec& flags) {
   const auto source = arguments.get("--tensor", [&](const auto&) {
     std::string text;
     for (const auto& value : arguments.all("--tensor"))
       text += (text.empty() ? "" : "\n") + tensor_text(value);
     return read_printed_tensor(text);
   });
-  take_tensor(chosen, resolve_tensor(*source, flags, "--tensor"));
+  return from_tensor(*source, flags, "--tensor");
 }
 
-void take_profile_op(ChosenWorkload& chosen, const Arguments& arguments, const WorkloadSpec& flags) {
+SourcedScenario from_profile_op(ChosenWorkload& chosen, const Arguments& arguments,
+                                const WorkloadSpec& flags) {
   refuse_any(arguments, {"--site", "--blocks", "--block-bytes"}, "an ops profile has",
              "choose a row with --op");
   const auto ops = profile_from(arguments, chosen.warnings);
   const ProfileOp& op = choose_op(ops, arguments.get("--op", parse_position));
   chosen.source = {op.name, op.number, fmt::format("op {} ({})", op.number, printable(op.name))};
   try {
-    take_tensor(chosen, op.resolve(flags));
+    return op.resolve(flags);
   } catch (const UsageError& error) {
     auto hints = error.hints();
     hints.emplace_back("list the ops that --op can choose:  readbench describe --from FILE");
@@ -99,47 +69,36 @@ void take_profile_op(ChosenWorkload& chosen, const Arguments& arguments, const W
   }
 }
 
-// Changes the workload that a preset or a trace has given, if any has.
-void take_flags(ChosenWorkload& chosen, const Arguments& arguments, WorkloadSpec flags) {
-  Workload& workload = chosen.workload;
-  if (arguments.has("--blocks") || arguments.has("--block-bytes")) {
-    if (!workload.scattered) {
-      refuse_together(arguments, "--preset", {"--blocks", "--block-bytes"});
-      if (!arguments.has("--blocks") || !arguments.has("--block-bytes")) {
-        throw UsageError("--blocks and --block-bytes go together",
-                         {"for example: --blocks 256 --block-bytes 32KiB"});
-      }
-      workload.shape.resize(2);
-    }
-    workload = scattered_blocks(arguments.get("--blocks", parse_reads).value_or(workload.shape[0]),
-                                arguments.get("--block-bytes", parse_bytes).value_or(workload.shape[1]));
-  }
-  if (workload.scattered && flags.shape) workload = dense_tensor({}, Dtype::u8);
-  if (workload.scattered) {
-    return refuse_any(arguments,
-                      {"--dtype", "--layout", "--align", "--shard", "--grid", "--cores", "--card", "--memory",
-                       "--shard-shape", "--orientation", "--tile", "--pitch", "--reads"},
-                      "scattered blocks have", "describe a tensor with --shape");
-  }
-  const bool layout_open = workload.shape.empty() && workload.order == Order::tile && !flags.order;
-  if (layout_open && (flags.pitch || flags.reads)) flags.order = Order::dense;
-  chosen.layout_assumed = layout_open && !flags.order && !flags.card && !flags.tile;
-  workload = changed_by(workload, flags);
-}
-
-void take_trace_site(ChosenWorkload& chosen, const Arguments& arguments) {
+SourcedScenario from_trace_site(ChosenWorkload& chosen, const Arguments& arguments,
+                                const WorkloadSpec& flags) {
   refuse_any(arguments, {"--op"}, "a trace has", "choose a call site with --site");
   const std::size_t number = arguments.get("--site", parse_position).value_or(1);
-  auto site = programs::read_trace_site(*arguments.text("--from"), number);
-  Arguments own;
-  const Flags known = workload_flags();
-  for (std::size_t i = 0; i + 1 < site.flags.size(); i += 2) {
-    const bool describes_workload = std::ranges::count(known, site.flags[i], &Flag::name) != 0;
-    (describes_workload ? own : chosen.implied).values[site.flags[i]] = {site.flags[i + 1]};
-  }
-  take_flags(chosen, own, workload_spec_from(own));
-  chosen.assumed = std::move(site.assumptions);
-  chosen.source = {site.name, {}, fmt::format("site {} ({})", number, site.name), std::move(site.caveat)};
+  const auto site = programs::read_trace_site(*arguments.text("--from"), number);
+  chosen.source = {site.name, {}, fmt::format("site {} ({})", number, site.name), site};
+  return from_scenario(site.sourced, flags);
+}
+
+SourcedScenario from_named_preset(ChosenWorkload& chosen, const Arguments& arguments,
+                                  const WorkloadSpec& flags) {
+  const auto name = arguments.text("--preset");
+  chosen.preset = &find_preset(name.value_or(presets().front().name), "or describe your own with --shape");
+  if (!chosen.preset->workload.scattered)
+    refuse_together(arguments, "--preset", {"--blocks", "--block-bytes"});
+  auto sourced = from_preset(chosen.preset->workload, flags);
+  if (!name) sourced.assumed.insert(sourced.assumed.begin(), chosen.preset->name + " (--preset)");
+  return sourced;
+}
+
+SourcedScenario from_source(ChosenWorkload& chosen, const Arguments& arguments, const WorkloadSpec& flags) {
+  if (arguments.has("--tensor")) return from_printed_tensor(arguments, flags);
+  if (names_profile(arguments)) return from_profile_op(chosen, arguments, flags);
+  if (arguments.has("--from")) return from_trace_site(chosen, arguments, flags);
+  if (arguments.has("--preset") || (!flags.shape && !flags.names_blocks()))
+    return from_named_preset(chosen, arguments, flags);
+  auto sourced = from_flags(flags);
+  chosen.layout_assumed = sourced.scenario.workload.order == Order::tile && !flags.order && !flags.card &&
+                          !flags.tile && !flags.mesh;
+  return sourced;
 }
 
 }  // namespace
@@ -193,6 +152,7 @@ WorkloadSpec workload_spec_from(const Arguments& arguments) {
           .alignment = arguments.get("--align", parse_bytes),
           .sharding = choice("--shard", sharding_names),
           .grid = cores ? cores : arguments.get("--grid", parse_grid),
+          .grid_flag = cores ? "--cores" : "--grid",
           .card = choice("--card", card_names),
           .memory = choice("--memory", card_memory_names),
           .shard_shape = arguments.get("--shard-shape", parse_sides),
@@ -201,7 +161,9 @@ WorkloadSpec workload_spec_from(const Arguments& arguments) {
           .pitch = arguments.get("--pitch", parse_bytes),
           .reads = arguments.get("--reads", parse_reads),
           .mesh = arguments.get("--mesh", parse_mesh),
-          .mesh_dims = arguments.get("--mesh-dims", parse_mesh_dims)};
+          .mesh_dims = arguments.get("--mesh-dims", parse_mesh_dims),
+          .blocks = arguments.get("--blocks", parse_reads),
+          .block_bytes = arguments.get("--block-bytes", parse_bytes)};
 }
 
 bool names_profile(const Arguments& arguments) {
@@ -228,28 +190,12 @@ ChosenWorkload workload_from(const Arguments& all_arguments, bool cores_is_grid)
   const WorkloadSpec flags = workload_spec_from(arguments);
   ChosenWorkload chosen{.given = std::ranges::any_of(
                             workload_flags(), [&](const Flag& flag) { return arguments.has(flag.name); })};
-  if (arguments.has("--tensor")) {
-    take_printed_tensor(chosen, arguments, flags);
-  } else if (names_profile(arguments)) {
-    take_profile_op(chosen, arguments, flags);
-  } else {
-    const bool own = flags.shape || arguments.has("--blocks") || arguments.has("--block-bytes");
-    if (arguments.has("--from")) {
-      take_trace_site(chosen, arguments);
-    } else if (arguments.has("--preset") || !own) {
-      chosen.preset = &find_preset(arguments.text("--preset").value_or(presets().front().name),
-                                   "or describe your own with --shape");
-      chosen.workload = chosen.preset->workload;
-    }
-    take_flags(chosen, arguments, flags);
-  }
-  check_flags_apply(chosen, arguments, flags);
-  if (const auto warning = page_padding_warning(chosen.workload)) chosen.warnings.push_back(*warning);
-
-  // ttnn gives block floats to the host as float32.
-  const bool as_in_ttnn = arguments.has("--tensor") || arguments.has("--from") ||
-                          (chosen.preset != nullptr && chosen.preset->workload.encoded());
-  if (as_in_ttnn && chosen.workload.encoded()) chosen.implied.values["--to"] = {"f32"};
+  auto [scenario, assumed] = from_source(chosen, arguments, flags);
+  for (const auto& [flag, applies_to] : idle_flags(scenario.workload, flags))
+    chosen.warnings.push_back(no_effect(flag, applies_to));
+  if (const auto warning = page_padding_warning(scenario.workload)) chosen.warnings.push_back(*warning);
+  chosen.scenario = std::move(scenario);
+  chosen.assumed = std::move(assumed);
   return chosen;
 }
 

@@ -7,8 +7,10 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "inspect/trace_site.hpp"
 #include "scenario/ops_profile.hpp"
 #include "scenario/presets.hpp"
+#include "scenario/scenario.hpp"
 #include "scenario/workload_spec.hpp"
 
 namespace readbench {
@@ -20,17 +22,16 @@ struct WorkloadSource {
   std::string name;  // as the file has it
   std::optional<std::size_t> op;
   std::string phrase;  // op 17 (Conv2d), or site 1 (aten::to)
-  std::string caveat;  // for a site: why a faster copy would give little back, if so
+  std::optional<programs::TraceSite> site;
 };
 
 struct ChosenWorkload {
-  Workload workload;
+  Scenario scenario;                  // with the runtime and the method that its source implies, on `soft`
+  std::vector<std::string> assumed;   // what neither the source nor a flag said, each as a phrase
   const Preset* preset = nullptr;     // that it started from
   bool given = false;                 // by any flag
-  std::vector<std::string> assumed;   // what the text or the file did not say, each as a phrase
   std::vector<std::string> warnings;  // that hold on any device
   bool layout_assumed = false;        // --shape came without --layout, so it was taken as tiled
-  Arguments implied;  // other flags that the source stands for, such as --to; the user's own come first
   WorkloadSource source;
 };
 

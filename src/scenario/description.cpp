@@ -23,8 +23,8 @@ Descriptions describe_outputs(const std::vector<ProfileOp>& ops, const WorkloadS
   Descriptions found;
   for (const auto& op : ops) {
     try {
-      auto [workload, assumed] = op.resolve(flags);
-      auto& description = found.workloads.emplace_back(description_of(workload, std::move(assumed)));
+      auto [scenario, assumed] = op.resolve(flags);
+      auto& description = found.workloads.emplace_back(description_of(scenario.workload, std::move(assumed)));
       description.op = op.number;
       description.name = op.name;
     } catch (const UsageError& error) {

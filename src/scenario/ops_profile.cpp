@@ -131,20 +131,19 @@ SourceTensor read_output(CsvTable& table, std::size_t shape_columns) {
     all_logical = all_logical && dimension.logical;
   }
   if (!all_logical) {
-    output.shape_assumed = "all of the padded shape is useful, as the file has no other (--shape)";
+    output.assumed.emplace_back("the padded shape is all data (--shape)");
   } else if (is_padded_further(spec, padded)) {
-    output.shape_assumed = fmt::format("only tiles and shards pad it, though the row's padded shape is {}",
-                                       fmt::join(padded, "x"));
+    output.assumed.push_back(fmt::format("no further padding to {}", fmt::join(padded, "x")));
   }
   return output;
 }
 
 }  // namespace
 
-ResolvedTensor ProfileOp::resolve(const WorkloadSpec& flags) const {
+SourcedScenario ProfileOp::resolve(const WorkloadSpec& flags) const {
   if (!has_output) throw UsageError("it has no output on the device");
   if (fault) throw UsageError(*fault);
-  return resolve_tensor(output, flags, "the row");
+  return from_tensor(output, flags, "the row");
 }
 
 std::vector<ProfileOp> read_ops_profile(const Input& input) {

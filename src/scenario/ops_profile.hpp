@@ -8,7 +8,7 @@
 
 #include "base/error.hpp"
 #include "results/input.hpp"
-#include "scenario/workload_spec.hpp"
+#include "scenario/sources.hpp"
 
 namespace readbench {
 
@@ -20,7 +20,7 @@ struct ProfileOp {
   std::optional<UsageError> fault;  // why that cannot be read
 
   // Its output, changed by the user's flags. Throws UsageError.
-  [[nodiscard]] ResolvedTensor resolve(const WorkloadSpec& flags) const;
+  [[nodiscard]] SourcedScenario resolve(const WorkloadSpec& flags) const;
 };
 
 // Throws UsageError for a file that is no such profile, or has no output on the device. A fault in one row's

@@ -150,7 +150,7 @@ SourceTensor read_printed_tensor(std::string_view text) {
         {"in ttnn, give what this prints:     print(t, t.memory_config())",
          "in PyTorch, give what this prints:  print(t.shape, t.dtype)", "for a file, write @FILE"});
   }
-  return {spec};
+  return {spec, from_torch && spec.order == Order::dense ? Framework::torch : Framework::ttnn};
 }
 
 }  // namespace readbench

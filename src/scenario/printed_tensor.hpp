@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-#include "scenario/workload_spec.hpp"
+#include "scenario/sources.hpp"
 
 namespace readbench {
 

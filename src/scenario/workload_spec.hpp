@@ -1,9 +1,8 @@
-// What flags, a pasted text or a file say of a tensor, and the workload that this comes to.
+// What flags, a pasted text or a file say of a workload.
 #pragma once
 
 #include <cstddef>
 #include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +18,7 @@ struct WorkloadSpec {
   std::optional<std::size_t> alignment;
   std::optional<Sharding> sharding;
   std::optional<Grid> grid;
+  std::string_view grid_flag = "--grid";  // that gave it, for messages
   std::optional<Card> card;
   std::optional<CardMemory> memory;
   std::optional<Sides> shard_shape;
@@ -28,32 +28,14 @@ struct WorkloadSpec {
   std::optional<std::size_t> reads;
   std::optional<Mesh> mesh;  // its sides
   std::optional<MeshDims> mesh_dims;
+  std::optional<std::size_t> blocks;
+  std::optional<std::size_t> block_bytes;
+
+  [[nodiscard]] bool names_blocks() const { return blocks || block_bytes; }
 };
 
 // `workload`, changed as `spec` says. What then no longer applies, such as the shard of a tensor that has
 // become interleaved, is dropped. The result is not checked: its geometry() does that.
 Workload changed_by(Workload workload, const WorkloadSpec& spec);
-
-// A tensor as a text or a row of a profile gives it.
-struct SourceTensor {
-  WorkloadSpec says;
-  std::string shape_assumed;  // a phrase, if the shape may not be the tensor's own
-  std::string why_no_shard;   // a clause, if it is known
-};
-
-struct ResolvedTensor {
-  Workload workload;
-  std::vector<std::string> assumed;  // each as a phrase
-};
-
-// The source's tensor, changed by the user's flags. What neither says is assumed, and listed. Throws
-// UsageError where it cannot be: for the shape, and for the shard of a sharded tensor. `source_name` is
-// the subject of those messages, such as "the text".
-ResolvedTensor resolve_tensor(const SourceTensor& source, const WorkloadSpec& flags,
-                              std::string_view source_name);
-
-// A warning, where the padding of pages multiplies the bytes so much that the shape is likely not what was
-// meant.
-std::optional<std::string> page_padding_warning(const Workload& workload);
 
 }  // namespace readbench

@@ -36,7 +36,7 @@ def one(readbench, *words, **options):
 def test_a_printed_ttnn_tensor(readbench, text):
     workload = one(readbench, "--tensor", text)
     assert workload["flags"] == UNET
-    assert workload["assumed"] == ["the card is a Wormhole (--card)"]
+    assert workload["assumed"] == ["Wormhole (--card)"]
 
 
 def test_text_from_a_file_or_stdin_and_flags_that_override_it(readbench):
@@ -159,7 +159,7 @@ def test_a_file_that_is_no_profile(readbench, header, rows, message):
 
 
 def test_a_call_site_of_a_trace(readbench):
-    trace = readbench.source / "tests" / "programs" / "seeds" / "recording.json"
+    trace = readbench.source / "tests" / "inspect" / "seeds" / "recording.json"
     site = readbench.json("inspect", trace)["sites"][0]
     workload = one(readbench, "--from", trace)
     assert workload["name"] == site["name"] and "--pitch" in workload["flags"]
