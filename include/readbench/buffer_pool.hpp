@@ -20,9 +20,10 @@ class BufferPool {
   BufferPool(const BufferPool&) = delete;
   BufferPool& operator=(const BufferPool&) = delete;
 
-  // A buffer whose bytes are unspecified: they may be those of an earlier buffer. It starts on a cache line.
-  // From 512 KiB up it starts on a 2 MiB boundary, takes whole 2 MiB, and is on transparent huge pages if the
-  // system gives them. Throws std::bad_alloc.
+  // A buffer whose bytes are unspecified: they may be those of an earlier buffer. It starts on a cache line,
+  // and holds at most a quarter more memory than was asked for, or the rest of its last line. From 2 MiB up
+  // it starts on a 2 MiB boundary, and is on transparent huge pages if the system gives them. Throws
+  // std::bad_alloc.
   [[nodiscard]] Buffer take(std::size_t bytes);
 
   [[nodiscard]] std::size_t kept_bytes() const;

@@ -1,5 +1,6 @@
 readbench_library(convert PUBLIC readbench_kernels
-  SOURCES block_tables.cpp conversion.cpp cut_page.cpp decode.cpp encode.cpp plain_rows.cpp tile_kernels.cpp)
+  SOURCES block_tables.cpp conversion.cpp cut_page.cpp decode.cpp encode.cpp join.cpp mesh_placement.cpp
+          plain_rows.cpp tile_kernels.cpp worker_threads.cpp)
 
 # Each of these compiles the same loops for one of Highway's targets, so none can share a unity file.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -2,11 +2,10 @@
 
 #include <stdexcept>
 
+#include "kernels/strip_kernels.hpp"
+
 namespace readbench {
 namespace {
-
-// A smaller output is likely to be in L2 when it is read.
-constexpr std::size_t streamed_bytes = std::size_t{256} << 10;
 
 Geometry device_geometry(Layout layout, Type device) {
   if (device < Type::f32 || device > Type::bfloat4_b) throw std::invalid_argument("there is no such Type");
@@ -24,7 +23,7 @@ void check_host(Type host) {
 
 Conversion::Conversion(const Layout& layout, Type device_type, Type host_type)
     : device(device_type), host(host_type), geometry(device_geometry(layout, device)) {
-  static const TileKernels& best = *usable_tile_kernels().back();
+  static const TileKernels& best = widest_usable(all_tile_kernels());
   page = {.stride = geometry.page_stride,
           .rows = geometry.page_rows,
           .faces_across = geometry.page_columns / face_side,
@@ -32,8 +31,8 @@ Conversion::Conversion(const Layout& layout, Type device_type, Type host_type)
           .exponent_bytes = is_block(device) ? block_exponent_bytes(layout) : 0};
   host_pitch = bytes_of(layout.columns, host);
   kernels = &best;
-  streams_to_host = host_bytes(layout, host) >= streamed_bytes;
-  streams_to_device = geometry.padded_bytes >= streamed_bytes;
+  streams_to_host = host_bytes(layout, host) >= large_strip_bytes;
+  streams_to_device = geometry.padded_bytes >= large_strip_bytes;
 }
 
 std::size_t device_bytes(const Layout& layout, Type device) {
@@ -57,9 +56,7 @@ void decode(void* to, Type host, const void* from, Type device, const Layout& la
 void decode(void* to, Type host, const void* from, Type device, const Layout& layout, std::size_t offset,
             std::size_t bytes) {
   const Conversion conversion(layout, device, host);
-  if (offset > conversion.geometry.padded_bytes || bytes > conversion.geometry.padded_bytes - offset) {
-    throw std::invalid_argument("the chunk ends past what the device sends");
-  }
+  check_chunk(conversion.geometry, offset, bytes);
   decode_chunk(static_cast<std::byte*>(to), {static_cast<const std::byte*>(from), bytes}, offset, conversion);
 }
 

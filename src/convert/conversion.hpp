@@ -4,6 +4,7 @@
 #include <span>
 
 #include "convert/tile_kernels.hpp"
+#include "kernels/chunk_walk.hpp"
 
 namespace readbench {
 
@@ -26,6 +27,9 @@ struct Conversion {
     return row * host_pitch + bytes_of(column, host);
   }
 };
+
+// For types that differ. `to` is the place of the run's first value. It leaves its streaming stores unfenced.
+void decode_part(std::byte* to, const ChunkPart& part, const Conversion& conversion);
 
 // The chunk must lie within what the device sends.
 void decode_chunk(std::byte* to, std::span<const std::byte> chunk, std::size_t offset,

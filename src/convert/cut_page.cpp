@@ -15,10 +15,10 @@ struct Arrival {
   const std::byte* from;
 };
 
-Arrival arrival(const CutPage& cut, std::size_t start, std::size_t bytes) {
+Arrival arrival(const ChunkPart& cut, std::size_t start, std::size_t bytes) {
   const std::size_t first = std::clamp(cut.skipped, start, start + bytes);
-  const std::size_t last = std::clamp(cut.skipped + cut.part.size(), start, start + bytes);
-  return {first - start, last - start, first == last ? nullptr : cut.part.data() + (first - cut.skipped)};
+  const std::size_t last = std::clamp(cut.skipped + cut.bytes.size(), start, start + bytes);
+  return {first - start, last - start, first == last ? nullptr : cut.bytes.data() + (first - cut.skipped)};
 }
 
 // Three bytes of an f32 must wait in the two of its bf16. Rounding needs to know of the lowest only whether
@@ -59,13 +59,14 @@ void decode_plain_part(std::byte* to, Arrival part, const Conversion& c) {
 // The kernel decodes a whole tile, made of what has come so far, and the groups that are finished are kept.
 class CutTile {
  public:
-  CutTile(const CutPage& cut, const Conversion& conversion)
-      : cut_(cut),
+  CutTile(std::byte* to, const ChunkPart& cut, const Conversion& conversion)
+      : to_(to),
+        cut_(cut),
         c_(conversion),
         group_bytes_(bytes_of(group_values, c_.device)),
-        end_(std::min(cut.skipped + cut.part.size(), c_.geometry.page_bytes)) {
+        end_(std::min(cut.skipped + cut.bytes.size(), c_.geometry.page_bytes)) {
     std::memset(tile_, 0, c_.geometry.page_bytes);
-    std::memcpy(tile_ + cut.skipped, cut.part.data(), end_ - cut.skipped);
+    std::memcpy(tile_ + cut.skipped, cut.bytes.data(), end_ - cut.skipped);
   }
 
   void decode_plain() {
@@ -103,15 +104,15 @@ class CutTile {
   // Those that have useful values, and that earlier parts did not finish.
   template <class Take>
   void for_each_unfinished(Take take) const {
-    for (std::size_t x = 0; x < cut_.columns; x += group_values) {
-      const std::size_t count = std::min(group_values, cut_.columns - x);
+    for (std::size_t x = 0; x < cut_.run.columns; x += group_values) {
+      const std::size_t count = std::min(group_values, cut_.run.columns - x);
       const std::size_t sent = bytes_of(count, c_.device);
       const std::size_t left = bytes_of(x, c_.host);
-      for (std::size_t y = 0; y < cut_.rows; ++y) {
+      for (std::size_t y = 0; y < cut_.run.rows; ++y) {
         const std::size_t index = c_.page.group(y, x / group_values);
         const std::size_t start = c_.page.exponent_bytes + index * group_bytes_;
         if (start + sent <= cut_.skipped) continue;
-        take({index, start, start + sent, cut_.to + y * c_.host_pitch + left, decoded_[y] + left,
+        take({index, start, start + sent, to_ + y * c_.host_pitch + left, decoded_[y] + left,
               bytes_of(count, c_.host)});
       }
     }
@@ -124,7 +125,7 @@ class CutTile {
           .to_pitch = sizeof decoded_[0],
           .from = tile_,
           .page = c_.page,
-          .rows = cut_.rows,
+          .rows = cut_.run.rows,
           .spans = 1,
           .right_exponent = right,
           .right_values = right * group_bytes_});
@@ -132,7 +133,8 @@ class CutTile {
 
   static void keep(const Group& group) { std::memcpy(group.to, group.decoded, group.decoded_bytes); }
 
-  const CutPage& cut_;
+  std::byte* to_;
+  const ChunkPart& cut_;
   const Conversion& c_;
   std::size_t group_bytes_;
   std::size_t end_;  // of the part in the tile
@@ -142,14 +144,13 @@ class CutTile {
 
 }  // namespace
 
-void decode_cut_page(const CutPage& cut, const Conversion& c) {
-  if (cut.skipped >= c.geometry.page_bytes) return;
+void decode_cut_page(std::byte* to, const ChunkPart& cut, const Conversion& c) {
   if (!c.geometry.layout.tiled) {
-    decode_plain_part(cut.to, arrival(cut, 0, bytes_of(cut.columns, c.device)), c);
+    decode_plain_part(to, arrival(cut, 0, bytes_of(cut.run.columns, c.device)), c);
   } else if (is_block(c.device)) {
-    CutTile(cut, c).decode_block();
+    CutTile(to, cut, c).decode_block();
   } else {
-    CutTile(cut, c).decode_plain();
+    CutTile(to, cut, c).decode_plain();
   }
 }
 

@@ -183,7 +183,7 @@ class TileDecoder {
 
 void decode_rows(std::byte* to, const std::byte* from, const PageRun& run, const Conversion& c) {
   const PlainConversion plain{c.host, c.device, *c.kernels, c.streams_to_host};
-  if (run.columns == c.geometry.layout.columns && c.page.stride == bytes_of(run.columns, c.device))
+  if (c.host_pitch == bytes_of(run.columns, c.host) && c.page.stride == bytes_of(run.columns, c.device))
     return convert_values(to, from, run.rows * run.columns, plain);
   for (std::size_t y = 0; y < run.rows; ++y)
     convert_values(to + y * c.host_pitch, from + y * c.page.stride, run.columns, plain);
@@ -191,27 +191,21 @@ void decode_rows(std::byte* to, const std::byte* from, const PageRun& run, const
 
 }  // namespace
 
+void decode_part(std::byte* to, const ChunkPart& part, const Conversion& c) {
+  if (!part.whole) {
+    decode_cut_page(to, part, c);
+  } else if (c.geometry.layout.tiled) {
+    TileDecoder(c).decode(to, part.bytes.data(), part.run.rows, part.run.columns);
+  } else {
+    decode_rows(to, part.bytes.data(), part.run, c);
+  }
+}
+
 void decode_chunk(std::byte* to, std::span<const std::byte> chunk, std::size_t offset, const Conversion& c) {
   if (c.device == c.host) return strip_chunk(to, chunk, offset, c.geometry, strip_rule(c.geometry));
-  TileDecoder tiles(c);
-  while (!chunk.empty()) {
-    const std::size_t skipped = offset % c.page.stride;
-    const std::size_t whole = skipped == 0 ? chunk.size() / c.page.stride : 0;
-    const PageRun run = page_run(c.geometry, offset / c.page.stride, std::max<std::size_t>(whole, 1));
-    const std::size_t bytes = std::min(run.pages * c.page.stride - skipped, chunk.size());
-    if (run.columns != 0) {
-      std::byte* const corner = to + c.host_offset(run.row, run.column);
-      if (whole == 0) {
-        decode_cut_page({corner, run.rows, run.columns, chunk.first(bytes), skipped}, c);
-      } else if (c.geometry.layout.tiled) {
-        tiles.decode(corner, chunk.data(), run.rows, run.columns);
-      } else {
-        decode_rows(corner, chunk.data(), run, c);
-      }
-    }
-    chunk = chunk.subspan(bytes);
-    offset += bytes;
-  }
+  walk_chunk(chunk, offset, c.geometry, [&](const ChunkPart& part) {
+    decode_part(to + c.host_offset(part.run.row, part.run.column), part, c);
+  });
   if (c.streams_to_host) store_fence();
 }
 

@@ -3,6 +3,6 @@
 
 namespace readbench {
 
-constexpr TileKernels avx2_tiles = TileLoops<VectorGroups>::kernels("avx2");
+constexpr TileKernels avx2_tiles = TileLoops<VectorGroups>::kernels(Isa::avx2);
 
 }  // namespace readbench

@@ -3,6 +3,6 @@
 
 namespace readbench {
 
-constexpr TileKernels avx512_tiles = TileLoops<VectorGroups>::kernels("avx512");
+constexpr TileKernels avx512_tiles = TileLoops<VectorGroups>::kernels(Isa::avx512);
 
 }  // namespace readbench

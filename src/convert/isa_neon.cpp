@@ -3,6 +3,6 @@
 
 namespace readbench {
 
-constexpr TileKernels neon_tiles = TileLoops<VectorGroups>::kernels("neon");
+constexpr TileKernels neon_tiles = TileLoops<VectorGroups>::kernels(Isa::neon);
 
 }  // namespace readbench

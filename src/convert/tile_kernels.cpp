@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include "convert/tile_loops.hpp"
-#include "kernels/cpu.hpp"
 
 namespace readbench {
 namespace {
@@ -54,20 +53,15 @@ struct ScalarGroups {
 
 }  // namespace
 
-constexpr TileKernels scalar_tiles = TileLoops<ScalarGroups>::kernels("scalar");
+constexpr TileKernels scalar_tiles = TileLoops<ScalarGroups>::kernels(Isa::baseline);
 
-std::span<const TileKernels* const> usable_tile_kernels() {
+std::span<const TileKernels* const> all_tile_kernels() {
 #if defined(__x86_64__)
-  static constexpr const TileKernels* all[]{&scalar_tiles, &avx2_tiles, &avx512_tiles};
-  // Highway lets the compiler use the others as well.
-  const bool avx2 = isa_usable(Isa::avx2) && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma");
-  const bool avx512 = avx2 && isa_usable(Isa::avx512) && __builtin_cpu_supports("avx512bw") &&
-                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-  return std::span(all).first(1 + avx2 + avx512);
+  static constexpr const TileKernels* table[]{&scalar_tiles, &avx2_tiles, &avx512_tiles};
 #else
-  static constexpr const TileKernels* all[]{&scalar_tiles, &neon_tiles};
-  return std::span(all).first(1 + isa_usable(Isa::neon));
+  static constexpr const TileKernels* table[]{&scalar_tiles, &neon_tiles};
 #endif
+  return table;
 }
 
 }  // namespace readbench

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
 
 #include "convert/values.hpp"
+#include "kernels/cpu.hpp"
 #include "kernels/geometry.hpp"
 
 namespace readbench {
@@ -95,7 +95,7 @@ struct BlockLoops {
 };
 
 struct TileKernels {
-  std::string_view name;
+  Isa isa;
   BlockLoops<DecodeBlock> (*decode)(Type device, Type host);  // for types that differ
   BlockLoops<EncodeBlock> (*encode)(Type device, Type host);
   void (*stream_lines)(std::byte* to, const std::byte* from, std::size_t lines);
@@ -103,7 +103,7 @@ struct TileKernels {
 
 extern const TileKernels scalar_tiles, avx2_tiles, avx512_tiles, neon_tiles;
 
-// Those that this CPU can run, the best last.
-std::span<const TileKernels* const> usable_tile_kernels();
+// Those of this build, usable here or not, with the widest last.
+std::span<const TileKernels* const> all_tile_kernels();
 
 }  // namespace readbench

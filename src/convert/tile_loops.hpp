@@ -11,9 +11,7 @@ namespace readbench {
 template <class Groups>
 class TileLoops {
  public:
-  static constexpr TileKernels kernels(std::string_view name) {
-    return {name, decoders, encoders, stream_lines};
-  }
+  static constexpr TileKernels kernels(Isa isa) { return {isa, decoders, encoders, stream_lines}; }
 
  private:
   template <Type Device, Type Host, bool Streaming>

@@ -7,13 +7,10 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "kernels/control_groups.hpp"
 
 namespace readbench {
 namespace {
-
-bool lists(std::string_view comma_separated, std::string_view item) {
-  return std::ranges::count(split(comma_separated, ','), item) > 0;
-}
 
 // The first of the files that holds a number. v2 spells "no limit" as max, and v1 as -1 or nearly 2^63.
 std::optional<std::size_t> first_number(const std::filesystem::path& group,
@@ -24,40 +21,15 @@ std::optional<std::size_t> first_number(const std::filesystem::path& group,
   return {};
 }
 
-template <class Number>
-void keep_least(std::optional<Number>& least, Number value) {
+void keep_least(std::optional<std::size_t>& least, std::size_t value) {
   least = std::min(least.value_or(value), value);
 }
 
 }  // namespace
 
 std::vector<std::filesystem::path> Cgroups::groups(std::string_view controller) const {
-  // Lines are id:controllers:path. A v1 line names the controller; otherwise the v2 line, which names none,
-  // holds.
-  std::optional<std::string> path;
-  bool v1 = false;
-  for (const auto& line : split(read_system_file(proc_ / "cgroup").value_or(""), '\n')) {
-    const auto fields = split(line, ':');
-    if (fields.size() < 3 || v1 || !(fields[1].empty() || lists(fields[1], controller))) continue;
-    v1 = !fields[1].empty();
-    path = line.substr(fields[0].size() + fields[1].size() + 2);
-  }
-  if (!path) return {};
-
-  for (const auto& line : split(read_system_file(proc_ / "mountinfo").value_or(""), '\n')) {
-    const auto fields = split(line, ' ');
-    const auto dash = std::ranges::find(fields, "-");
-    if (fields.size() < 5 || fields.end() - dash < 4) continue;
-    if (v1 ? dash[1] != "cgroup" || !lists(dash[3], controller) : dash[1] != "cgroup2") continue;
-    // A container may have only its own part of the tree mounted.
-    std::vector<std::filesystem::path> chain{fields[4]};
-    for (const auto& part : std::filesystem::path(*path).lexically_relative(fields[3])) {
-      if (part == "..") break;
-      if (part != ".") chain.insert(chain.begin(), chain.front() / part);
-    }
-    return chain;
-  }
-  return {};
+  const auto folders = control_groups(std::string(controller), proc_);
+  return {folders.begin(), folders.end()};
 }
 
 std::optional<std::size_t> Cgroups::free_memory_bytes() const {
@@ -90,18 +62,7 @@ std::optional<std::size_t> Cgroups::free_hugetlb_bytes(std::size_t page_bytes) c
   return least;
 }
 
-std::optional<double> Cgroups::cpu_quota() const {
-  std::optional<double> least;
-  for (const auto& group : groups("cpu")) {
-    const auto quota = first_number(group, {"cpu.max", "cpu.cfs_quota_us"});
-    if (!quota) continue;
-    const auto period =
-        keyed_number(read_system_file(group / "cpu.max").value_or(""), std::to_string(*quota) + " ");
-    keep_least(least, ratio_of(*quota,
-                               period.value_or(first_number(group, {"cpu.cfs_period_us"}).value_or(100000))));
-  }
-  return least;
-}
+std::optional<double> Cgroups::cpu_quota() const { return cgroup_cpu_quota(proc_); }
 
 std::size_t Cgroups::throttled_periods() const {
   std::size_t periods = 0;

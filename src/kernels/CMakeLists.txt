@@ -1,4 +1,4 @@
-readbench_library(kernels SOURCES buffer_pool.cpp cache.cpp cpu.cpp geometry.cpp kernels.cpp library.cpp strip.cpp)
+readbench_library(kernels SOURCES buffer_pool.cpp cache.cpp control_groups.cpp cpu.cpp geometry.cpp kernels.cpp library.cpp strip.cpp)
 
 # One file per instruction set, each with its own flags. They stay out of the unity build, and define only
 # templates of their own types, so that no other file can end up calling code that the CPU lacks.

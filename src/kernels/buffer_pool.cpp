@@ -24,8 +24,8 @@ struct PoolBlock {
 namespace {
 
 constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-// A smaller buffer would waste over three quarters of a huge page, so it comes from the allocator.
-constexpr std::size_t least_huge_bytes = huge_page_bytes / 4;
+// The allocator may keep what is freed, so only smaller buffers come from it.
+constexpr std::size_t least_mapped_bytes = std::size_t{128} << 10;
 constexpr std::size_t small_alignment = 64;
 // Bounds the search for a fit.
 constexpr std::size_t most_kept_blocks = 256;
@@ -36,22 +36,28 @@ constinit std::mutex pools_mutex;
 [[maybe_unused]] const int fork_handlers =
     pthread_atfork([] { pools_mutex.lock(); }, [] { pools_mutex.unlock(); }, [] { pools_mutex.unlock(); });
 
+// At most an eighth more, so that a buffer serves sizes close to its first.
 std::size_t capacity_for(std::size_t bytes) {
   if (bytes > PTRDIFF_MAX) throw std::bad_alloc();
-  if (bytes >= least_huge_bytes) return round_up(bytes, huge_page_bytes);
-  return std::bit_ceil(std::max(bytes, small_alignment));
+  return round_up(bytes, std::clamp(std::bit_floor(bytes) / 8, small_alignment, huge_page_bytes));
+}
+
+std::byte* map_pages(std::size_t bytes) {
+  void* const mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  return static_cast<std::byte*>(mapped);
 }
 
 PoolBlock allocate_block(std::size_t capacity) {
-  if (capacity < huge_page_bytes) {
+  if (capacity < least_mapped_bytes) {
     return {static_cast<std::byte*>(operator new(capacity, std::align_val_t{small_alignment})), capacity};
   }
-  // Only an aligned range gets huge pages, so map one more and cut off both ends.
-  void* const mapped =
-      mmap(nullptr, capacity + huge_page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) throw std::bad_alloc();
+  if (capacity < huge_page_bytes) return {map_pages(capacity), capacity};
+  // Only an aligned range gets huge pages, so map one more and cut off both ends. What is left over after the
+  // last whole one gets base pages.
+  std::byte* const mapped = map_pages(capacity + huge_page_bytes);
   const std::size_t head = -reinterpret_cast<std::uintptr_t>(mapped) % huge_page_bytes;
-  std::byte* const data = static_cast<std::byte*>(mapped) + head;
+  std::byte* const data = mapped + head;
   if (head != 0) munmap(mapped, head);
   munmap(data + capacity, huge_page_bytes - head);
   madvise(data, capacity, MADV_HUGEPAGE);  // where it fails, base pages serve
@@ -59,7 +65,7 @@ PoolBlock allocate_block(std::size_t capacity) {
 }
 
 void free_block(PoolBlock block) {
-  if (block.capacity < huge_page_bytes) {
+  if (block.capacity < least_mapped_bytes) {
     operator delete(block.data, std::align_val_t{small_alignment});
   } else {
     munmap(block.data, block.capacity);
@@ -72,12 +78,14 @@ class BufferPool::FreeList {
  public:
   explicit FreeList(std::size_t most_bytes) : most_bytes_(most_bytes) { blocks_.reserve(most_kept_blocks); }
 
-  // The tightest fit that wastes no more than half. Of equals, the last one used may still be in a cache.
-  std::optional<PoolBlock> take(std::size_t capacity) {
+  // The tightest fit that is at most a quarter too large. Of equals, the last one used may still be in a
+  // cache.
+  std::optional<PoolBlock> take(std::size_t bytes) {
+    const std::size_t most = std::max(capacity_for(bytes), bytes + bytes / 4);
     const std::lock_guard lock(pools_mutex);
     auto best = blocks_.end();
     for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
-      const bool fits = block->capacity >= capacity && block->capacity / 2 <= capacity;
+      const bool fits = block->capacity >= bytes && block->capacity <= most;
       if (fits && (best == blocks_.end() || block->capacity <= best->capacity)) best = block;
     }
     if (best == blocks_.end()) return std::nullopt;
@@ -141,9 +149,8 @@ BufferPool::~BufferPool() {
 Buffer BufferPool::take(std::size_t bytes) {
   Buffer buffer;
   if (bytes == 0) return buffer;
-  const std::size_t capacity = capacity_for(bytes);
-  const auto kept = free_list_->take(capacity);
-  const PoolBlock block = kept ? *kept : allocate_block(capacity);
+  const auto kept = free_list_->take(bytes);
+  const PoolBlock block = kept ? *kept : allocate_block(capacity_for(bytes));
   buffer.home_ = free_list_;
   buffer.data_ = block.data;
   buffer.size_ = bytes;

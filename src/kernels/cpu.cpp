@@ -13,9 +13,16 @@ namespace {
 bool cpu_has(Isa isa) {
 #if defined(__x86_64__)
   __builtin_cpu_init();
-  if (isa == Isa::avx512) return __builtin_cpu_supports("avx512f");
-  if (isa == Isa::avx2) return __builtin_cpu_supports("avx2");
-  return isa != Isa::neon;
+  switch (isa) {
+    case Isa::avx512_vbmi: return cpu_has(Isa::avx512) && __builtin_cpu_supports("avx512vbmi");
+    case Isa::avx512:
+      return cpu_has(Isa::avx2) && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+             __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    case Isa::avx2:
+      return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
+             __builtin_cpu_supports("fma");
+    default: return isa != Isa::neon;
+  }
 #else
   return isa == Isa::baseline || isa == Isa::neon;
 #endif
@@ -27,7 +34,8 @@ std::string_view isa_name(Isa isa) {
   switch (isa) {
     case Isa::sse2: return "sse2";
     case Isa::avx2: return "avx2";
-    case Isa::avx512: return "avx512";
+    case Isa::avx512:
+    case Isa::avx512_vbmi: return "avx512";
     case Isa::neon: return "neon";
     case Isa::baseline: break;
   }
@@ -42,11 +50,6 @@ bool isa_usable(Isa isa) {
 }
 
 #if defined(__x86_64__)
-
-bool avx512_vbmi_usable() {
-  return isa_usable(Isa::avx512) && __builtin_cpu_supports("avx512bw") &&
-         __builtin_cpu_supports("avx512vbmi");
-}
 
 CpuKind cpu_kind() {
   __builtin_cpu_init();
@@ -78,7 +81,6 @@ std::size_t largest_cache_bytes() {
 
 #else
 
-bool avx512_vbmi_usable() { return false; }
 CpuKind cpu_kind() { return CpuKind::other; }
 std::size_t largest_cache_bytes() { return 0; }
 

@@ -55,6 +55,8 @@ Geometry geometry_of(const Layout& layout, std::size_t tile_bytes) {
   g.face_rows = std::min(g.page_rows, face_side);
   g.batch_rows = round_up(layout.rows, g.page_rows);
   g.height = product({layout.batches, g.batch_rows});
+  // Without padding between them, the batches are one tall tensor.
+  g.run_rows = g.batch_rows == layout.rows ? g.height : g.batch_rows;
   const std::size_t width = round_up(layout.columns, layout.tiled ? layout.tile_columns : 1);
   g.layout.shard_rows = layout.shard_rows == 0 ? g.height : std::min(layout.shard_rows, g.height);
   g.layout.shard_columns = layout.shard_columns == 0 ? width : product({layout.shard_columns});
@@ -80,11 +82,9 @@ PageRun page_run(const Geometry& g, std::size_t page, std::size_t most) {
   const std::size_t stacked = down * layout.shard_rows + in_shard / g.pages_across * g.page_rows;
   const std::size_t column = across * layout.shard_columns + in_row * g.page_columns;
 
-  // Without padding between them, the batches are one tall tensor.
-  const bool seamless = g.batch_rows == layout.rows;
-  const std::size_t in_batch = seamless ? stacked : stacked % g.batch_rows;
-  const std::size_t row = seamless ? stacked : stacked / g.batch_rows * layout.rows + in_batch;
-  const std::size_t rows_left = (seamless ? g.height : layout.rows) - in_batch;
+  const std::size_t padding_rows = g.batch_rows - layout.rows;
+  const std::size_t row = stacked - stacked / g.run_rows * padding_rows;
+  const std::size_t rows_left = g.run_rows - padding_rows - stacked % g.run_rows;
 
   const std::size_t wide = std::min(g.pages_across - in_row, most);
   const std::size_t tall = wide < g.pages_across ? 1
@@ -93,6 +93,11 @@ PageRun page_run(const Geometry& g, std::size_t page, std::size_t most) {
   const std::size_t columns =
       std::min(wide * g.page_columns, layout.columns - std::min(column, layout.columns));
   return {wide * tall, row, column, std::min(tall * g.page_rows, rows_left), columns};
+}
+
+void check_chunk(const Geometry& g, std::size_t offset, std::size_t bytes) {
+  require(offset <= g.padded_bytes && bytes <= g.padded_bytes - offset,
+          "the chunk ends past what the device sends");
 }
 
 std::size_t padded_bytes(const Layout& layout) { return geometry_of(layout).padded_bytes; }

@@ -34,6 +34,7 @@ struct Geometry {
 
   std::size_t batch_rows;  // of one batch, with tile padding
   std::size_t height;      // of the stacked batches
+  std::size_t run_rows;    // no PageRun crosses a multiple of this many stacked rows
   std::size_t shards_down;
   std::size_t shards_across;
   std::size_t page_rows;     // the tile's, or 1
@@ -99,6 +100,9 @@ struct PageRun {
 
 // The longest run that starts at `page` and has at most `most` pages.
 PageRun page_run(const Geometry& g, std::size_t page, std::size_t most);
+
+// Throws std::invalid_argument unless the chunk lies within what the device sends.
+void check_chunk(const Geometry& g, std::size_t offset, std::size_t bytes);
 
 // Throws std::invalid_argument for a layout that cannot exist. A block format, whose elements are not whole
 // bytes, gives its block_tile_bytes; its pages can then be counted, but its elements cannot be found.

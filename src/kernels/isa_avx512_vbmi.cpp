@@ -57,6 +57,6 @@ struct Avx512Vbmi : Avx512Stores<WithVbmi> {
 
 }  // namespace
 
-constinit const StripKernel avx512_strip = StripLoops<Avx512Vbmi>::kernel(Isa::avx512);
+constinit const StripKernel avx512_strip = StripLoops<Avx512Vbmi>::kernel(Isa::avx512_vbmi);
 
 }  // namespace readbench

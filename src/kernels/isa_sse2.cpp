@@ -2,7 +2,6 @@
 
 #include "kernels/copy_loop.hpp"
 #include "kernels/kernels.hpp"
-#include "kernels/strip_loop.hpp"
 
 namespace readbench {
 namespace {
@@ -18,19 +17,6 @@ struct Sse2 {
       _mm_storeu_si128(reinterpret_cast<Vector*>(to), vector);
     }
   }
-
-  // SSE2 has no shuffle of bytes.
-  struct Shift {
-    std::size_t bytes;
-
-    explicit Shift(std::size_t by) : bytes(by) {}
-
-    Vector operator()(Vector low, Vector high) const {
-      const Vector both[]{low, high};
-      return _mm_loadu_si128(
-          reinterpret_cast<const Vector*>(reinterpret_cast<const std::byte*>(both) + bytes));
-    }
-  };
 
   static void fence() { _mm_sfence(); }
 };
@@ -48,6 +34,5 @@ constexpr Kernel rows[] = {
 }  // namespace
 
 constinit const std::span<const Kernel> sse2_kernels{rows};
-constinit const StripKernel sse2_strip = StripLoops<Sse2>::kernel(Isa::sse2);
 
 }  // namespace readbench

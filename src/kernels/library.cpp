@@ -114,7 +114,7 @@ void gather(void* to, const void* const* blocks, std::size_t count, std::size_t 
     for (std::size_t i = 0; i < count; ++i) copy(joined + i * block_bytes, blocks[i], block_bytes);
     return;
   }
-  static const StripMethod method = large_strip_rule(cpu_kind());
+  const StripMethod method = strip_rule(true);
   method.kernel.join_rows(joined, {.starts = blocks, .count = count, .bytes = block_bytes}, method.tuning);
   store_fence();
 }

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <span>
-#include <vector>
 
+#include "kernels/chunk_walk.hpp"
 #include "kernels/geometry.hpp"
 #include "kernels/kernels.hpp"
 
@@ -56,10 +56,10 @@ struct StripKernel {
   void (*join_rows)(std::byte* to, const ScatteredRows&, const StripTuning&);
 };
 
-extern const StripKernel sse2_strip, avx2_strip, avx512_strip, neon_strip;
+extern const StripKernel avx2_strip, avx512_strip, neon_strip;
 
-// The widest comes last.
-std::vector<StripKernel> usable_strip_kernels();
+// Those of this build, usable here or not, with the widest last.
+std::span<const StripKernel* const> all_strip_kernels();
 
 struct StripMethod {
   StripKernel kernel;
@@ -76,8 +76,13 @@ bool is_large_strip(const Geometry& geometry);
 // The fixed rule of readbench::strip and readbench::gather, for a large result. It never allocates.
 StripMethod large_strip_rule(CpuKind kind);
 
-// That rule on this CPU, for any tensor.
+// That rule on this CPU, for any result.
+StripMethod strip_rule(bool large);
 StripMethod strip_rule(const Geometry& geometry);
+
+// `to` is the place of the run's first element. It leaves its streaming stores unfenced.
+void strip_part(std::byte* to, std::size_t to_pitch, const ChunkPart& part, const Geometry& geometry,
+                const StripMethod& method);
 
 // `chunk` starts `offset` into what the device sends, and `to` is the start of the whole tensor.
 void strip_chunk(std::byte* to, std::span<const std::byte> chunk, std::size_t offset,

@@ -2,10 +2,15 @@ if(NOT TARGET readbench_convert)
   return()
 endif()
 readbench_test(convert SOURCES convert_test.cpp reference.cpp LIBRARIES readbench_convert)
+readbench_test(join SOURCES join_test.cpp reference.cpp LIBRARIES readbench_convert LABELS threads)
 # The reference visits every value of every case.
 set_source_files_properties(reference.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_UNITY_BUILD_INCLUSION ON)
 if(READBENCH_SANITIZE OR CMAKE_CROSSCOMPILING)
   target_compile_definitions(convert_test PRIVATE READBENCH_SLOW_TESTS)
+  target_compile_definitions(join_test PRIVATE READBENCH_SLOW_TESTS)
+endif()
+if(READBENCH_SANITIZE STREQUAL thread OR CMAKE_CROSSCOMPILING)
+  target_compile_definitions(join_test PRIVATE READBENCH_NO_THREADS_AFTER_FORK)
 endif()
 
 # SVE can be 64 bytes wide under qemu, which cannot run AVX-512. That tests the same source at the same width.

@@ -7,7 +7,7 @@
 namespace readbench {
 
 const TileKernels& wide_vector_tiles() {
-  static constexpr TileKernels kernels = TileLoops<VectorGroups>::kernels("sve");
+  static constexpr TileKernels kernels = TileLoops<VectorGroups>::kernels(Isa::neon);
   if (svcntb() != 64) throw std::runtime_error("these tests need QEMU_CPU=max,sve512=on, which ctest sets");
   return kernels;
 }

@@ -27,7 +27,8 @@ TEST(BufferPool, GivesAlignedBuffersOfTheSizeAsked) {
   for (const std::size_t bytes : {1, 100, 524287, 524288, 675840, 5000001}) {
     const Buffer buffer = pool.take(bytes);
     EXPECT_EQ(buffer.size(), bytes);
-    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(buffer.data()) % (bytes < 524288 ? 64 : megabytes(2)), 0);
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(buffer.data()) % (bytes < megabytes(2) ? 64 : megabytes(2)),
+              0);
     std::memset(buffer.data(), 1, bytes);
   }
   EXPECT_EQ(pool.take(0).data(), nullptr);
@@ -38,18 +39,30 @@ TEST(BufferPool, GivesAlignedBuffersOfTheSizeAsked) {
 TEST(BufferPool, ReusesTheTightestFitAndNeverALiveBuffer) {
   BufferPool pool;
   Buffer small = pool.take(megabytes(8));
-  Buffer large = pool.take(megabytes(12));
+  Buffer large = pool.take(megabytes(9));
   const auto* small_data = small.data();
   const auto* large_data = large.data();
   small = {};
   large = {};
   const Buffer tiny = pool.take(megabytes(2));
-  EXPECT_EQ(pool.kept_bytes(), megabytes(20));
-  const Buffer first = pool.take(megabytes(7));
-  const Buffer second = pool.take(megabytes(7));
+  EXPECT_EQ(pool.kept_bytes(), megabytes(17));
+  const Buffer first = pool.take(7800000);
+  const Buffer second = pool.take(7800000);
   EXPECT_EQ(first.data(), small_data);
   EXPECT_EQ(second.data(), large_data);
   EXPECT_EQ(pool.kept_bytes(), 0);
+}
+
+TEST(BufferPool, ABufferHoldsAtMostAQuarterMoreThanItsSize) {
+  for (std::size_t bytes = 1000; bytes < megabytes(40); bytes += bytes / 7) {
+    BufferPool pool;
+    static_cast<void>(pool.take(bytes + bytes / 3));
+    const std::size_t larger = pool.kept_bytes();
+    const Buffer held = pool.take(bytes);
+    EXPECT_EQ(pool.kept_bytes(), larger) << bytes;
+    static_cast<void>(pool.take(bytes));
+    EXPECT_LE(pool.kept_bytes() - larger, bytes + bytes / 8) << bytes;
+  }
 }
 
 TEST(BufferPool, AReusedBufferTakesNoPageFaults) {

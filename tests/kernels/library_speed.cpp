@@ -1,25 +1,32 @@
-// Prints the library's table in docs/kernels.md. `library_speed [EARLIER.so]` also holds strip against an
-// earlier release's; scripts/library-speed.sh builds that. The two sides of a ratio take turns on the same
-// buffers.
+// Prints the figures of docs/library.md. `library_speed [PART]... [EARLIER.so]` measures only the parts that
+// are named, and holds strip against an earlier release's; scripts/library-speed.sh builds that. The two
+// sides of a ratio take turns on the same buffers.
 #include <dlfcn.h>
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
+#include <fstream>
 #include <functional>
+#include <optional>
 #include <random>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "kernels/cache.hpp"
+#include "kernels/geometry.hpp"
 #include "kernels/kernels.hpp"
 #include "readbench/buffer_pool.hpp"
 #include "readbench/copy.hpp"
+#include "readbench/join.hpp"
 #include "readbench/strip.hpp"
 
 namespace readbench {
@@ -164,8 +171,8 @@ void strips(const Buffers& b, StripFunction earlier) {
     std::size_t misalignment = 0;
     std::size_t header = 0;  // before the source, as in a ring
   };
-  const auto tiled = [](std::size_t rows, std::size_t columns) {
-    return Layout{.tiled = true, .element_bytes = 2, .rows = rows, .columns = columns};
+  const auto tiled = [](std::size_t rows, std::size_t columns, std::size_t element_bytes = 2) {
+    return Layout{.tiled = true, .element_bytes = element_bytes, .rows = rows, .columns = columns};
   };
   const auto pitched = [](std::size_t bytes, std::size_t pitch) {
     return Layout{.rows = 16 * mib / pitch, .columns = bytes, .alignment = pitch};
@@ -180,6 +187,20 @@ void strips(const Buffers& b, StripFunction earlier) {
                              {"32x128256", tiled(32, 128256)},
                              {"32x128256, to +16 B", tiled(32, 128256), 16},
                              {"32x128256, from +16 B", tiled(32, 128256), 0, 16},
+                             {"4096x4096 bytes", tiled(4096, 4096, 1)},
+                             {"4096x4096 bytes, to +16 B", tiled(4096, 4096, 1), 16},
+                             {"1000x1000 bytes", tiled(1000, 1000, 1)},
+                             {"32x128256 bytes", tiled(32, 128256, 1)},
+                             {"1x128256 bytes", tiled(1, 128256, 1)},
+                             {"131072x32 bytes", tiled(131072, 32, 1)},
+                             {"131072x3 bytes", tiled(131072, 3, 1)},
+                             {"131072x64 bytes, to +16 B", tiled(131072, 64, 1), 16},
+                             {"131072x32, to +16 B", tiled(131072, 32), 16},
+                             {"131072x16 float32, to +16 B", tiled(131072, 16, 4), 16},
+                             {"1x128256 float32, to +16 B", tiled(1, 128256, 4), 16},
+                             {"1x32000 float32, to +16 B", tiled(1, 32000, 4), 16},
+                             {"rows of 64 B in 128, to +16 B", pitched(64, 128), 16},
+                             {"rows of 64 B in 256, to +16 B", pitched(64, 256), 16},
                              {"rows of 200 B in 256", pitched(200, 256)},
                              {"rows of 2,000 B in 2,048", pitched(2000, 2048)},
                              {"rows of 3,000 B in 4,096", pitched(3000, 4096)}}) {
@@ -197,6 +218,126 @@ void strips(const Buffers& b, StripFunction earlier) {
     const Step theirs = [&] { earlier(b.to + shape.misalignment, from, shape.layout); };
     b.require_same(written, theirs, ours);
     compare(name, "the earlier `strip`", b.cold(shape.header + sent, written), theirs, ours);
+  }
+}
+
+void conversions(const Buffers& b) {
+  const Layout logits{.tiled = true, .rows = 32, .columns = 128256};
+  for (const Type device : {Type::bf16, Type::bfloat8_b}) {
+    const std::string types = device == Type::bf16 ? "bfloat16" : "bfloat8_b";
+    const std::size_t plain = host_bytes(logits, Type::f32);
+    compare(
+        "`decode`, 32x128256 " + types + " to float32", "`memcpy` of the output", b.cold(plain, plain),
+        [&] { std::memcpy(b.to, b.from, plain); }, [&] { decode(b.to, Type::f32, b.from, device, logits); });
+    compare(
+        "`encode`, 32x128256 float32 to " + types, "`memcpy` of the input", b.cold(plain, plain),
+        [&] { std::memcpy(b.to, b.from, plain); }, [&] { encode(b.to, device, b.from, Type::f32, logits); });
+  }
+}
+
+// Shards of four dimensions, whose elements are only moved unless they have a type.
+struct JoinCase {
+  const char* name;
+  MeshLayout mesh;
+  bool tiled;
+  std::size_t element_bytes;  // of the result
+  std::optional<Type> device{};
+
+  [[nodiscard]] Layout layout() const {
+    const auto& shape = mesh.shard_shape;
+    return {tiled, element_bytes, shape[0] * shape[1], shape[2], shape[3]};
+  }
+  [[nodiscard]] std::size_t shard_bytes() const {
+    return device ? device_bytes(layout(), *device) : padded_bytes(layout());
+  }
+  [[nodiscard]] std::size_t result_bytes() const { return distinct_shards(mesh) * packed_bytes(layout()); }
+
+  // Each starts 16 B into a page, as large blocks from malloc do.
+  [[nodiscard]] std::vector<Shard> shards(const std::byte* from) const {
+    std::vector<Shard> all(distinct_shards(mesh));
+    for (std::size_t i = 0; i < all.size(); ++i)
+      all[i] = {from + i * round_up(shard_bytes() + 16, 4 * kib) + 16, shard_bytes()};
+    return all;
+  }
+
+  std::size_t run(std::byte* to, const std::vector<Shard>& from, std::size_t threads) const {
+    if (!device) return join_raw(to, from, layout(), mesh, threads);
+    return join(to, element_bytes == 4 ? Type::f32 : Type::bf16, from, *device, layout(), mesh, threads);
+  }
+};
+
+std::vector<JoinCase> join_cases() {
+  return {{"8 of 32x16032 bfloat16", {{1, 1, 32, 16032}, {}, {8, 3}}, true, 2},
+          {"8 of 32x16032 bfloat8_b to float32", {{1, 1, 32, 16032}, {}, {8, 3}}, true, 4, Type::bfloat8_b},
+          {"32 of 32x4032 bfloat16", {{1, 1, 32, 4032}, {4, 3}, {8, 3}}, true, 2},
+          {"81 frames of 720p in uint8 on 2x4", {{3, 81, 360, 320}, {2, 2}, {4, 3}}, false, 1},
+          {"81 frames of 720p in uint8 on 4x8", {{3, 81, 180, 160}, {4, 2}, {8, 3}}, false, 1},
+          {"9 frames of 720p in uint8 tiles on 4x8", {{3, 9, 180, 160}, {4, 2}, {8, 3}}, true, 1},
+          {"9 frames of 480p in bfloat16 to float32 on 4x8",
+           {{3, 9, 120, 104}, {4, 2}, {8, 3}},
+           false,
+           4,
+           Type::bf16},
+          {"8 of 2048x512 bfloat16", {{1, 1, 2048, 512}, {}, {8, 3}}, true, 2},
+          {"8 of 2048x360 bfloat8_b to float32", {{1, 1, 2048, 360}, {}, {8, 3}}, true, 4, Type::bfloat8_b},
+          {"32 of 32x4008 bfloat16", {{1, 1, 32, 4008}, {4, 3}, {8, 3}}, true, 2},
+          {"8 of 1024x1024 row-major bfloat16, stacked", {{1, 1, 1024, 1024}, {}, {8, 0}}, false, 2},
+          {"8 of 32x4000 bfloat16", {{1, 1, 32, 4000}, {}, {8, 3}}, true, 2},
+          {"8 of 32x2016 bfloat16", {{1, 1, 32, 2016}, {}, {8, 3}}, true, 2},
+          {"8 of 32x1024 bfloat16", {{1, 1, 32, 1024}, {}, {8, 3}}, true, 2}};
+}
+
+void joins(const Buffers& b) {
+  for (const JoinCase& c : join_cases()) {
+    const std::string name = std::string("`join`, ") + c.name;
+    const auto shards = c.shards(b.from);
+    const std::size_t bytes = c.result_bytes();
+    const Step cold = b.cold(std::max(bytes, shards.size() * (c.shard_bytes() + 8 * kib)), bytes);
+    const Step alone = [&] { c.run(b.to, shards, 1); };
+    const Step shared = [&] { c.run(b.to, shards, 2); };
+    compare(name, "`memcpy` of the output", cold, [&] { std::memcpy(b.to, b.from, bytes); }, alone);
+    if (c.run(b.to, shards, 2) != 2) continue;
+    b.require_same(bytes, alone, shared);
+    compare(name + ", on two threads", "one thread", cold, alone, shared);
+  }
+}
+
+// A figure of /proc/self/status.
+std::size_t status_kib(const std::string& key) {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word && word != key;) continue;
+  std::size_t value = 0;
+  status >> value;
+  return value;
+}
+
+// What the first join of a new process adds to it, at each size and at ten times that. The allocator is told
+// to give nothing back, so this is the peak.
+void join_memory() {
+  std::printf("\n| `join` of | Output, MB | Threads | Memory beyond the output, KiB |\n|---|---|---|---|\n");
+  for (JoinCase c : join_cases()) {
+    for (const std::size_t times : {1, 10}) {
+      c.mesh.shard_shape[1] *= times;
+      std::fflush(stdout);
+      if (fork() == 0) {
+        mallopt(M_MMAP_MAX, 0);
+        mallopt(M_TRIM_THRESHOLD, -1);
+        const Buffer shard = BufferPool().take(c.shard_bytes());
+        const Buffer result = BufferPool().take(c.result_bytes());
+        std::memset(shard.data(), 1, shard.size());
+        std::memset(result.data(), 1, result.size());
+        const std::vector shards(distinct_shards(c.mesh), Shard{shard.data(), shard.size()});
+        const std::size_t before = status_kib("RssAnon:");
+        const std::size_t threads = c.run(result.data(), shards, 2);
+        std::printf("| %s%s | %.1f | %zu | %zu |\n", c.name, times == 1 ? "" : ", ten times",
+                    static_cast<double>(result.size()) / 1e6, threads, status_kib("RssAnon:") - before);
+        std::fflush(stdout);
+        _exit(0);
+      }
+      int status = 0;
+      if (wait(&status) < 0 || status != 0)
+        throw std::runtime_error("a join of ten times the size needs 2.4 GB");
+    }
   }
 }
 
@@ -220,14 +361,29 @@ void stay_on_this_cpu() {
 
 int main(int count, char** words) try {
   using namespace readbench;
-  const StripFunction earlier = count > 1 ? load_strip(words[1]) : nullptr;
-  stay_on_this_cpu();
+  const std::vector<std::string> all{"join", "copy", "gather", "pool", "strip", "convert", "memory"};
+  std::vector<std::string> parts;
+  StripFunction earlier = nullptr;
+  for (const std::string& word : std::vector<std::string>(words + 1, words + count)) {
+    if (word.ends_with(".so")) {
+      earlier = load_strip(word.c_str());
+    } else if (std::ranges::count(all, word) != 0) {
+      parts.push_back(word);
+    } else {
+      throw std::runtime_error("the parts are join, copy, gather, pool, strip, convert and memory");
+    }
+  }
+  const auto wanted = [&](const char* part) { return parts.empty() || std::ranges::count(parts, part) != 0; };
+  if (wanted("memory")) join_memory();
   const Buffers buffers;
-  std::printf("| Call | Median, µs | Against | Speed |\n|---|---|---|---|\n");
-  copies(buffers);
-  gathers(buffers);
-  pools(buffers);
-  strips(buffers, earlier);
+  std::printf("\n| Call | Median, µs | Against | Speed |\n|---|---|---|---|\n");
+  if (wanted("join")) joins(buffers);  // whose threads need the other CPUs
+  stay_on_this_cpu();
+  if (wanted("copy")) copies(buffers);
+  if (wanted("gather")) gathers(buffers);
+  if (wanted("pool")) pools(buffers);
+  if (wanted("strip")) strips(buffers, earlier);
+  if (wanted("convert")) conversions(buffers);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());
   return 1;

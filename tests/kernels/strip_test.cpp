@@ -28,7 +28,10 @@ constexpr std::size_t width_step = 7;
 
 // Every kernel that can run here, under every tuning that takes a path of its own.
 std::vector<StripMethod> strip_methods() {
-  auto kernels = usable_strip_kernels();
+  std::vector<StripKernel> kernels;
+  for (const StripKernel* kernel : all_strip_kernels()) {
+    if (isa_usable(kernel->isa)) kernels.push_back(*kernel);
+  }
 #if defined(READBENCH_EMULATED_AVX512)
   kernels.push_back(emulated_avx512_strip);
 #endif
@@ -255,7 +258,7 @@ TEST(Strip, NeverPicksWhatTheCpuLacks) {
     setenv("READBENCH_DISABLE_ISA", disabled, 1);
     for (const auto kind : kinds) {
       const Isa isa = large_strip_rule(kind).kernel.isa;
-      EXPECT_TRUE(isa == Isa::avx512 ? avx512_vbmi_usable() : isa_usable(isa)) << isa_name(isa);
+      EXPECT_TRUE(isa_usable(isa)) << isa_name(isa);
     }
   }
   unsetenv("READBENCH_DISABLE_ISA");
