@@ -17,10 +17,10 @@ add_subdirectory(results)
 
 readbench_library(cli
   SOURCES commands.cpp completion_command.cpp describe_command.cpp describe_output.cpp doctor_command.cpp flags.cpp
-          kernel_guard.cpp launcher.cpp measuring_run.cpp question_commands.cpp question_options.cpp run_command.cpp
+          measuring_run.cpp question_commands.cpp question_options.cpp run_command.cpp
           run_flags.cpp workload_flags.cpp
   PUBLIC readbench_cli_inspect readbench_cli_results readbench_doctor readbench_questions
-  PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+  PRIVATE fmt::fmt)
 
 function(readbench_program name source)
   add_executable(${name} ${source})
@@ -35,16 +35,6 @@ foreach(family hugepage dispatch padding)
   target_compile_definitions(readbench-${family} PRIVATE READBENCH_FAMILY="${family}")
 endforeach()
 readbench_program(clock-check clock_check_main.cpp benchmark::benchmark fmt::fmt)
-
-readbench_optional_part(MPI "Measure several ranks at once")
-if(NOT READBENCH_MPI STREQUAL "OFF")
-  set(MPI_CXX_SKIP_MPICXX ON)
-  find_package(MPI QUIET COMPONENTS CXX)
-endif()
-readbench_report_part(MPI "${MPI_CXX_FOUND}" "an MPI library, such as Debian's libopenmpi-dev")
-if(MPI_CXX_FOUND AND NOT READBENCH_MPI STREQUAL "OFF")
-  readbench_plugin(mpi SOURCES mpi_ranks.cpp PRIVATE MPI::MPI_CXX)
-endif()
 
 # All that a user needs, without the tests.
 get_property(plugins GLOBAL PROPERTY READBENCH_PLUGINS)

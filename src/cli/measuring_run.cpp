@@ -4,11 +4,11 @@
 
 #include "base/interrupt.hpp"
 #include "cli/flags.hpp"
-#include "cli/launcher.hpp"
 #include "cli/output.hpp"
 #include "cli/program.hpp"
 #include "cli/version.hpp"
 #include "harness/kernel_choice.hpp"
+#include "harness/launcher.hpp"
 #include "harness/name_filter.hpp"
 
 namespace readbench {

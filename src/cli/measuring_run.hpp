@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "cli/kernel_guard.hpp"
+#include "harness/kernel_guard.hpp"
 #include "harness/run_log.hpp"
 #include "harness/trace_pass.hpp"
 #include "scenario/presets.hpp"

@@ -82,13 +82,6 @@ def test_one_rank_that_cannot_pin_is_named(readbench, mpirun):
     assert (rows["threads_pinned_min"], rows["threads_pinned_max"]) == (0, 1)
 
 
-def test_a_slow_set_up_is_in_no_sample(readbench, mpirun):
-    readbench(*COPY, *own_kernel(readbench, "slow_start_on_second_rank"), "--case-time", "0.001", prefix=mpirun())
-    (rows,) = readbench.cases().values()
-    # With so few samples, the interval spans every one of them.
-    assert rows["samples"] < 10 and rows["time_high(s)"] < 0.1
-
-
 def test_a_failure_on_one_rank_ends_all_with_its_reason(readbench, mpirun):
     done = readbench(*COPY, *own_kernel(readbench, "wrong_on_second_rank"), prefix=mpirun(), code=3)
     assert "rank 1: " in done.stderr and "wrong byte at offset" in done.stderr

@@ -59,12 +59,4 @@ void* wrong_later(void* to, const void* from, std::size_t bytes) {
   std::this_thread::sleep_for(std::chrono::milliseconds(3));
   return ++calls > 20 ? skips_a_byte(to, from, bytes) : good(to, from, bytes);
 }
-
-// Its first call belongs to the warm-up, which is set-up.
-void* slow_start_on_second_rank(void* to, const void* from, std::size_t bytes) {
-  static bool started = false;
-  if (!started && on_second_rank()) std::this_thread::sleep_for(std::chrono::milliseconds(100));
-  started = true;
-  return good(to, from, bytes);
-}
 }

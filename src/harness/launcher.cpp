@@ -1,4 +1,4 @@
-#include "cli/launcher.hpp"
+#include "harness/launcher.hpp"
 
 #include <dlfcn.h>
 #include <fmt/format.h>

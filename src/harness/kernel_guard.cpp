@@ -1,4 +1,4 @@
-#include "cli/kernel_guard.hpp"
+#include "harness/kernel_guard.hpp"
 
 #include <unistd.h>
 
@@ -7,16 +7,16 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "cli/command.hpp"
-
 namespace readbench {
 namespace {
+
+constexpr int failure_exit_code = 3;
 
 std::atomic<bool> guarding{false};
 
 [[noreturn]] void end_with(std::string_view text) {
   [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
-  _exit(static_cast<int>(Exit::failure));
+  _exit(failure_exit_code);
 }
 
 void report_kernel_crash(int signal) {

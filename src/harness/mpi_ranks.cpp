@@ -6,7 +6,7 @@
 #include <numeric>
 #include <thread>
 
-#include "cli/launcher.hpp"
+#include "harness/launcher.hpp"
 
 namespace readbench {
 namespace {
