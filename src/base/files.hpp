@@ -1,4 +1,4 @@
-// Whole files in and out. A reader never sees half of a file that we write.
+// Whole files in and out. A reader never sees half of a file that we write, and no output replaces an input.
 #pragma once
 
 #include <cstddef>
@@ -21,8 +21,13 @@ std::optional<std::size_t> keyed_number(std::string_view text, std::string_view 
 // A device, a pipe, or a name for an open descriptor such as /dev/stdout, wherever that leads.
 bool is_stream(const std::filesystem::path& path);
 
-// Replaces `path` by renaming a finished file over it, or appends to a stream. Throws Failure and leaves the
-// old file on an error.
+// Says that this command reads `path`, so that nothing of ours replaces it, under any name or link. Throws
+// UsageError if require_writable has been told of it.
+void protect_input(const std::filesystem::path& path);
+
+// Replaces `path` by renaming a finished file with its permissions over it, or appends to a stream. It leaves
+// the old file on an error, and throws UsageError for an input and Failure otherwise, as for a read-only
+// file.
 void replace_file(const std::filesystem::path& path, std::string_view content);
 
 // The same, but returns false and changes nothing where `path` exists.

@@ -7,6 +7,7 @@
 
 #include "base/document.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "inspect/formats.hpp"
 #include "inspect/trace_site.hpp"
@@ -63,6 +64,7 @@ Timeline read_trace(const std::filesystem::path& file) {
     throw UsageError(printable(file.string()) + " is a folder",
                      {"give one trace; PyTorch writes one for each rank"});
   }
+  protect_input(file);
   std::ifstream stream(file, std::ios::binary);
   if (!stream) {
     throw UsageError(printable(file.string()) + ": cannot read it: " + std::strerror(errno),

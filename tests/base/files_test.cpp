@@ -41,6 +41,43 @@ TEST(Files, ADescriptorsFileIsAppendedToAndNeverReplaced) {
   EXPECT_FALSE(is_stream(folder.path() / "log"));
 }
 
+TEST(Files, AnInputIsNeverReplacedUnderAnyName) {
+  const TempFolder folder;
+  const auto input = folder.path() / "input";
+  replace_file(input, "kept");
+  protect_input(input);
+  std::filesystem::create_symlink("input", folder.path() / "soft");
+  std::filesystem::create_hard_link(input, folder.path() / "hard");
+  for (const char* name : {"input", "./input", "soft", "hard"}) {
+    EXPECT_THROW(require_writable(folder.path() / name), UsageError) << name;
+    EXPECT_THAT(error_text<UsageError>([&] { replace_file(folder.path() / name, "lost"); }),
+                testing::HasSubstr("would replace the input"));
+  }
+  EXPECT_EQ(folder.read("input"), "kept");
+}
+
+TEST(Files, AnInputThatIsAlsoAnOutputIsRefusedWhicheverComesFirst) {
+  const TempFolder folder;
+  replace_file(folder.path() / "a", "kept");
+  require_writable(folder.path() / "a");
+  EXPECT_THROW(protect_input(folder.path() / "a"), UsageError);
+}
+
+TEST(Files, AReplacedFileKeepsItsPermissionsAndAReadOnlyOneIsRefused) {
+  const TempFolder folder;
+  const auto file = folder.path() / "a";
+  replace_file(file, "first");
+  for (const auto mode : {std::filesystem::perms{0600}, std::filesystem::perms{0766}}) {
+    std::filesystem::permissions(file, mode);
+    replace_file(file, "second");
+    EXPECT_EQ(std::filesystem::status(file).permissions(), mode);
+  }
+  std::filesystem::permissions(file, std::filesystem::perms{0444});
+  EXPECT_THAT(error_text<UsageError>([&] { require_writable(file); }), testing::HasSubstr("read-only"));
+  EXPECT_THROW(replace_file(file, "third"), Failure);
+  EXPECT_EQ(folder.read("a"), "second");
+}
+
 TEST(Files, NumbersOfProc) {
   EXPECT_EQ(keyed_number("MemFree: 1 kB\nMemAvailable:   12 kB\n", "MemAvailable:"), 12 * 1024);
   EXPECT_EQ(keyed_number("nr_throttled 7\n", "nr_throttled "), 7);

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "cli/command.hpp"
 #include "inspect/inspection.hpp"
@@ -19,6 +20,9 @@ class InspectionOutput {
 
   [[nodiscard]] AnswerForm form() const { return form_; }
   [[nodiscard]] bool has_files() const { return page_ || results_; }
+
+  // A recording's name is settled only when it is saved.
+  void set_trace(std::string trace) { trace_ = std::move(trace); }
 
   // Writes the page and the result files that were asked for.
   void save(const programs::Timeline& timeline, const programs::Inspection& inspection);

@@ -9,6 +9,8 @@
 #include <cstring>
 #include <fstream>
 
+#include "base/files.hpp"
+
 namespace readbench {
 namespace {
 
@@ -32,6 +34,7 @@ std::uintmax_t mapped_bytes(const std::filesystem::path& path) {
 }  // namespace
 
 SharedLibrary open_shared_library(const std::filesystem::path& path) {
+  protect_input(path);
   std::error_code error;
   const auto size = std::filesystem::file_size(path, error);
   if (const auto needed = error ? 0 : mapped_bytes(path); needed > size) {
