@@ -24,7 +24,7 @@ Operation build_decode(CaseSetup& setup) {
   auto& to = setup.destination(host_size);
   DeviceImage* const tensor = library ? &setup.tensor(workload) : nullptr;
   const auto pattern = std::make_shared<Pattern>();
-  if (library) setup.note("convert_kernel", std::string(conversion->kernels->name));
+  if (library) setup.note("convert_kernel", std::string(isa_name(conversion->kernels->isa)));
 
   return {.prepare =
               [=, &to, &resources = setup.resources()] {
@@ -72,8 +72,7 @@ const Benchmark& padding_decode() {
                                     "4096x4096-bfloat4_b-tile-a32-interleaved-8x8"}),
                axis::to.over({"f32", "bf16"}), both_calls(), axis::pages.optional(), axis::dest.optional()},
       .build = build_decode,
-      .why_not = why_no_decode,
-      .needs_every_set_axis = true};
+      .why_not = why_no_decode};
   return benchmark;
 }
 

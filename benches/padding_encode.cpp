@@ -77,7 +77,7 @@ Operation build_encode(CaseSetup& setup) {
   values.fill(array.bytes());
   const auto expected = std::make_shared<const std::vector<std::byte>>(
       library ? expected_pages(array.bytes().data(), geometry, *conversion) : std::vector<std::byte>{});
-  if (library) setup.note("convert_kernel", std::string(conversion->kernels->name));
+  if (library) setup.note("convert_kernel", std::string(isa_name(conversion->kernels->isa)));
 
   // The array stays the same, so the pages are overwritten before each run.
   return {.prepare =
@@ -112,8 +112,7 @@ const Benchmark& padding_encode() {
                                     "4096x4096-bfloat8_b-tile-a32-interleaved-8x8"}),
                array_type, both_calls(), axis::pages.optional()},
       .build = build_encode,
-      .why_not = why_no_encode,
-      .needs_every_set_axis = true};
+      .why_not = why_no_encode};
   return benchmark;
 }
 

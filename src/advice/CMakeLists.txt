@@ -1,1 +1,1 @@
-readbench_library(advice SOURCES runtime_calls.cpp PUBLIC readbench_scenario PRIVATE fmt::fmt)
+readbench_library(advice SOURCES fixes.cpp runtime_calls.cpp PUBLIC readbench_scenario PRIVATE fmt::fmt)

@@ -1,6 +1,7 @@
 // A command as plain data. One file turns it into a parser, and another into shell completion.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <initializer_list>
 #include <map>
@@ -23,6 +24,8 @@ struct Flag {
   std::vector<std::string> choices;  // for help and completion; the command still checks the value
   bool repeatable = false;
   bool required = false;
+  std::string group;    // its heading in --help
+  bool hidden = false;  // from --help
 };
 
 using Flags = std::vector<Flag>;
@@ -31,6 +34,22 @@ inline Flags joined(std::initializer_list<Flags> groups) {
   Flags all;
   for (const auto& group : groups) all.insert(all.end(), group.begin(), group.end());
   return all;
+}
+
+inline Flags in_group(const std::string& heading, Flags flags) {
+  for (auto& flag : flags) flag.group = heading;
+  return flags;
+}
+
+// The flags, with those that most people need first and under a heading of their own.
+inline Flags led_by(const std::vector<std::string>& names, Flags flags) {
+  Flags leading;
+  for (const auto& name : names) {
+    const auto found = std::ranges::find(flags, name, &Flag::name);
+    leading.push_back(*found);
+    flags.erase(found);
+  }
+  return joined({in_group("Start with these", leading), flags});
 }
 
 // What the user typed. Flags go by their long name, and positionals by theirs.

@@ -8,7 +8,7 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "doctor/checkup.hpp"
-#include "harness/json.hpp"
+#include "results/json_text.hpp"
 #include "results/step_rows.hpp"
 
 namespace readbench {
@@ -113,7 +113,7 @@ std::string checkup_text(const Checkup& checkup) {
 
 Exit doctor(const Arguments& arguments) {
   const Checkup checkup = check_up(placement_from(arguments), arguments.text("--topology"));
-  print_result(arguments.has("--json") ? to_text(checkup_json(checkup), 2) + "\n" : checkup_text(checkup));
+  print_result(arguments.has("--json") ? json_document(checkup_json(checkup)) : checkup_text(checkup));
   return Exit::done;
 }
 

@@ -1,7 +1,6 @@
 // The flags of the commands that measure, and what they come to.
 #pragma once
 
-#include <initializer_list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -9,22 +8,33 @@
 #include "cli/command.hpp"
 #include "cli/workload_flags.hpp"
 #include "harness/run_context.hpp"
+#include "scenario/method_spec.hpp"
 #include "scenario/presets.hpp"
 
 namespace readbench {
 
-Flags baseline_flags();
-Flags transfer_flags();
+// Headings in --help.
+inline constexpr const char* workload_group = "What is read";
+inline constexpr const char* measuring_group = "Where and how to measure";
+inline constexpr const char* output_group = "Output";
+
+Flags method_flags();  // how the user reads today
 Flags share_flags();
 Flags placement_flags();
-Flags method_flags();
+Flags measuring_flags();  // placement_flags() among them
 Flags output_flags();
 
-// The axes that flags set, other than the workload and the device.
-Case choices_from(const Arguments& arguments);
+// Each throws UsageError.
+MethodSpec method_spec_from(const Arguments& arguments);
+Timing timing_from(const Arguments& arguments);
+PlacementRequest placement_from(const Arguments& arguments);
 
-PlacementWish placement_from(const Arguments& arguments);
-Settings settings_from(const Arguments& arguments, const Preset* preset);
+// The link is the preset's, unless the user gives one.
+DeviceShare share_from(const Arguments& arguments, const Preset* preset);
+Settings settings_from(const Arguments& arguments, const DeviceShare& share);
+
+// What was typed for those two, by the axis that each flag is named for.
+AxisChoices method_choices(const Arguments& arguments);
 
 // The devices that a name stands for: `cuda:all` is each in turn, and `cuda` is this rank's. Throws
 // Unavailable.

@@ -45,13 +45,14 @@ bool is_one_file(const std::filesystem::path& one, const std::filesystem::path& 
 
 }  // namespace
 
-MeasuringRun::MeasuringRun(const Arguments& arguments, std::string command, const Preset* preset,
+MeasuringRun::MeasuringRun(const Arguments& arguments, std::string command, const RunDefaults& defaults,
                            Ranks& ranks)
     : arguments_(arguments),
       command_(std::move(command)),
-      model_(arguments.text("--model").value_or(preset != nullptr ? preset->name : "readbench")),
+      model_(arguments.text("--model").value_or(defaults.preset != nullptr ? defaults.preset->name
+                                                                           : "readbench")),
       tags_(tags_from(arguments)),
-      context_(settings_from(arguments, preset), ranks, listener_for(ranks)) {
+      context_(settings_from(arguments, defaults.share), ranks, listener_for(ranks)) {
   if (trim(model_).empty()) throw UsageError("--model: the name is empty, and dashboards require one");
   if (arguments.has("--trace-filter") && !arguments.has("--trace")) {
     throw UsageError("--trace-filter has nothing to filter", {"add --trace FILE.json"});
@@ -118,12 +119,12 @@ void MeasuringRun::salvage(const std::string& reason) {
   }
 }
 
-Exit with_measuring_run(const Arguments& arguments, const std::string& command, const Preset* preset,
+Exit with_measuring_run(const Arguments& arguments, const std::string& command, const RunDefaults& defaults,
                         const std::function<Exit(MeasuringRun&)>& body) {
   const auto ranks = join_ranks(command, command == "run" || command == "ceiling");
   defer_signals();
   try {
-    MeasuringRun measuring(arguments, command, preset, *ranks);
+    MeasuringRun measuring(arguments, command, defaults, *ranks);
     try {
       return body(measuring);
     } catch (const Interrupted& interrupted) {

@@ -16,9 +16,15 @@
 
 namespace readbench {
 
+// What the workload brings to a run.
+struct RunDefaults {
+  const Preset* preset = nullptr;  // names the model
+  DeviceShare share;
+};
+
 class MeasuringRun {
  public:
-  MeasuringRun(const Arguments& arguments, std::string command, const Preset* preset, Ranks& ranks);
+  MeasuringRun(const Arguments& arguments, std::string command, const RunDefaults& defaults, Ranks& ranks);
 
   [[nodiscard]] RunContext& context() { return context_; }
 
@@ -57,7 +63,7 @@ class MeasuringRun {
 };
 
 // Runs `body` in a MeasuringRun. An error on one rank ends them all, with its reason.
-Exit with_measuring_run(const Arguments& arguments, const std::string& command, const Preset* preset,
+Exit with_measuring_run(const Arguments& arguments, const std::string& command, const RunDefaults& defaults,
                         const std::function<Exit(MeasuringRun&)>& body);
 
 }  // namespace readbench

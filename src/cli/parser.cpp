@@ -14,11 +14,17 @@ void declare(CLI::App& app, const Flag& flag) {
   const auto help =
       wrap(flag.choices.empty() ? flag.help : flag.help + ": " + join(flag.choices, ", "), "", 76);
   const bool positional = !flag.name.starts_with('-');
+  // CLI11 hides a flag whose group is empty.
+  const std::string group = flag.hidden ? "" : flag.group.empty() ? "Options" : flag.group;
   if (flag.value.empty() && !positional) {
-    app.add_flag(flag.name)->description(help)->disable_flag_override();
+    app.add_flag(flag.name)->description(help)->disable_flag_override()->group(group);
     return;
   }
-  auto* option = app.add_option(flag.name)->description(help)->type_name(flag.value)->required(flag.required);
+  auto* option = app.add_option(flag.name)
+                     ->description(help)
+                     ->type_name(flag.value)
+                     ->required(flag.required)
+                     ->group(group);
   if (flag.repeatable && positional) {
     option->expected(1, -1)->allow_extra_args();
   } else {
@@ -28,8 +34,10 @@ void declare(CLI::App& app, const Flag& flag) {
 }
 
 void declare(CLI::App& app, const Command& command) {
-  for (const auto& flag : command.flags) declare(app, flag);
-  for (const auto& flag : common_flags()) declare(app, flag);
+  // The groups are listed as they come, so CLI11's own flag must not come first.
+  app.set_help_flag();
+  for (const auto& flag : joined({command.flags, common_flags()})) declare(app, flag);
+  app.set_help_flag("-h,--help", "Print this help");
   if (command.takes_benchmark_flags) app.footer("Google Benchmark's --benchmark_* flags work too.");
   if (command.takes_program) app.footer("The program and its arguments follow --.");
 }

@@ -1,29 +1,36 @@
-// What the flags that every question takes come to, and which of them change nothing.
+// What the flags that every question takes come to.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/workload_flags.hpp"
-#include "questions/subject.hpp"
+#include "host/ranks.hpp"
+#include "questions/question.hpp"
 
 namespace readbench {
 
+// What a question measures: the user's program, or the limits that any program has.
+enum class Measures { program, limits };
+
 struct QuestionInput {
-  Arguments typed;
-  Arguments arguments;  // with those that the user's text or file stands for
+  Arguments arguments;
   ChosenWorkload chosen;
-  Subject subject;
+  Measures measures = Measures::program;
+
+  // Those that --device names. Without it, a GPU's tensor goes to such a GPU if there is one. Throws
+  // Unavailable.
+  [[nodiscard]] std::vector<DeviceName> devices(const Ranks& ranks) const;
+
+  // Throws UsageError.
+  [[nodiscard]] Question on(const DeviceName& device) const;
+
+  // The user's, or else that of a preset on `soft`.
+  [[nodiscard]] std::optional<double> target_fps(const DeviceName& device) const;
 };
 
 // Throws UsageError.
-QuestionInput question_input(const Arguments& typed, const std::string& command);
-
-// One for each flag that has no effect on this question and device, and for a workload that looks mistaken.
-std::vector<std::string> warnings_for(const QuestionInput& input, const std::string& command,
-                                      const DeviceInfo& device);
-
-// How a value was taken that could be one number or a list.
-std::vector<std::string> notes_for(const Arguments& typed, const std::string& command);
+QuestionInput question_input(const Arguments& arguments, Measures measures, bool cores_is_grid = true);
 
 }  // namespace readbench

@@ -132,13 +132,15 @@ Command run_command(const std::string& family) {
       {"--threads", "LIST", "Short for --set threads=LIST"}};
   return {.name = "run",
           .summary = family.empty() ? "Runs the matching cases." : "Runs the matching " + family + " cases.",
-          .flags = joined({own, workload_flags(), baseline_flags(), transfer_flags(), share_flags(),
-                           placement_flags(), method_flags(), output_flags()}),
+          .flags = joined({own, in_group(workload_group, workload_flags()), method_flags(),
+                           in_group(measuring_group, share_flags()), measuring_flags(), output_flags()}),
           .run =
               [family](const Arguments& arguments) {
                 const auto workload = workload_from(arguments);
-                const Preset* preset = arguments.has("--preset") ? workload.preset : nullptr;
-                return with_measuring_run(arguments, "run", preset, [&](MeasuringRun& measuring) {
+                RunDefaults defaults{.share = share_from(arguments, nullptr)};
+                if (arguments.has("--preset"))
+                  defaults = {workload.preset, share_from(arguments, workload.unchanged_preset())};
+                return with_measuring_run(arguments, "run", defaults, [&](MeasuringRun& measuring) {
                   return run_family(measuring, arguments, workload, family);
                 });
               },

@@ -1,7 +1,6 @@
 #include "cli/run_flags.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "base/units.hpp"
@@ -11,33 +10,6 @@
 
 namespace readbench {
 namespace {
-
-// An axis that a benchmark has and that some of its cases make no use of. The result's fact shows the use.
-struct ConditionalAxis {
-  std::string_view axis;
-  const char* fact;
-  const char* applies_to;
-};
-
-constexpr std::array conditional_axes{
-    ConditionalAxis{"timing", "timer", "a real device, such as --device opencl:0"},
-    ConditionalAxis{"fence", "timer", "a real device, such as --device opencl:0"},
-    ConditionalAxis{"kernel", "kernel",
-                    "cases in which the host copies, with no strip or decode in the same pass"},
-    ConditionalAxis{"strip", "strip", "readbacks that strip in a second pass, such as strip-after on tiles"},
-    ConditionalAxis{"pages", "pages", "cases with a source in host memory, and to --host-memory registered"}};
-
-const ConditionalAxis* find_conditional(std::string_view axis) {
-  const auto* const found = std::ranges::find(conditional_axes, axis, &ConditionalAxis::axis);
-  return found == conditional_axes.end() ? nullptr : found;
-}
-
-bool takes_value(const Case& measured, const std::string& axis, const std::vector<std::string>& texts) {
-  const AxisRange* const range = measured.benchmark->find_axis(axis);
-  return range != nullptr && std::ranges::any_of(texts, [&](const std::string& text) {
-           return range->try_canonical(text) == measured.values.at(axis);
-         });
-}
 
 // A trace settles how it is read. Block floats given by flags alone stay encoded, since `run` also measures
 // their plain move.
@@ -64,17 +36,10 @@ RunFlags::RunFlags(const Arguments& arguments, const ChosenWorkload& workload,
   name_devices();
 }
 
-void RunFlags::wish(const std::string& flag, const std::string& axis,
-                    const std::vector<std::string>& values) {
-  auto found = std::ranges::find(wishes_, flag, &Wish::flag);
-  if (found == wishes_.end()) found = wishes_.insert(found, {flag});
-  found->values[axis] = values;
-}
-
 void RunFlags::take_flags(const ChosenWorkload& workload) {
   const auto take = [&](const std::string& flag, const std::string& axis,
                         const std::vector<std::string>& values) {
-    if (arguments_.has(flag)) wish(flag, axis, values);
+    if (arguments_.has(flag)) given_.push_back({flag, axis, values});
     // A flag is for the benchmarks that have its axis.
     if (axis == axis::device.name || any_has_axis(benchmarks_, axis)) choices_[axis] = values;
   };
@@ -89,9 +54,11 @@ void RunFlags::take_flags(const ChosenWorkload& workload) {
   if (const auto threads = arguments_.text("--threads")) take("--threads", "threads", split(*threads, ','));
 
   for (const auto& [axis, value] : implied_by(workload, arguments_).values) {
-    if (!arguments_.has("--" + axis)) take("--" + axis, axis, {value});
+    if (!arguments_.has("--" + axis)) take("--" + axis, axis, {value.text});
   }
-  for (const auto& [axis, value] : choices_from(parsed).values) take("--" + axis, axis, {value});
+  static_cast<void>(method_spec_from(parsed));
+  static_cast<void>(timing_from(parsed));
+  for (const auto& [axis, values] : method_choices(parsed)) take("--" + axis, axis, values);
   if (!workload.given) return;
   for (const auto& flag : workload_flags())
     take(flag.name, "workload", {workload_name(workload.scenario.workload)});
@@ -109,7 +76,7 @@ void RunFlags::take_sets() {
     std::ranges::move(items, std::back_inserter(set[axis]));
   }
   for (const auto& [axis, values] : set) {
-    wish("--set " + axis, axis, values);
+    given_.push_back({"--set " + axis, axis, values});
     choices_[axis] = values;
   }
 }
@@ -125,59 +92,24 @@ void RunFlags::name_devices() {
   if (!choices_.contains("device")) return;
   const auto asked = std::exchange(choices_["device"], {});
   const auto& devices = choices_["device"] = names_of(asked);
-  for (Wish& wish : wishes_) {
-    if (wish.values.contains("device") && wish.values["device"] == asked) wish.values["device"] = devices;
+  for (AxisFlag& given : given_) {
+    if (given.axis == "device" && given.values == asked) given.values = devices;
   }
   // One device places every case, whatever its axes.
   if (devices.size() == 1)
-    std::erase_if(wishes_, [&](const Wish& wish) { return wish.values == AxisChoices{{"device", devices}}; });
-}
-
-std::string RunFlags::where_it_applies(const Wish& wish) const {
-  std::vector<std::string> names;
-  for (const Benchmark* benchmark : catalogue()) {
-    const auto has = [&](const auto& axis) { return benchmark->find_axis(axis.first) != nullptr; };
-    if (std::ranges::any_of(wish.values, has)) names.push_back(benchmark->name);
-  }
-  return join(names, ", ");
+    std::erase_if(given_,
+                  [&](const AxisFlag& given) { return given.axis == "device" && given.values == devices; });
 }
 
 void RunFlags::check_against(const std::vector<const Case*>& chosen) {
-  std::erase_if(wishes_, [&](const Wish& wish) {
-    bool has_axis = false;
-    for (const Case* measured : chosen) {
-      for (const auto& [axis, texts] : wish.values) {
-        if (takes_value(*measured, axis, texts)) return false;
-        has_axis |= measured->benchmark->find_axis(axis) != nullptr;
-      }
-    }
-    context_.warn(no_effect(wish.flag, has_axis
-                                           ? "cases that get no other value from --set or their whole name"
-                                           : where_it_applies(wish)));
-    return true;
-  });
-}
-
-void RunFlags::note_use(const Result& result) {
-  any_result_ = true;
-  device_share_used_ |= result.record.find("device_share(s)").has_value();
-  const bool registered = result.measured[axis::host_memory] == HostMemory::registered;
-  for (Wish& wish : wishes_) {
-    for (const auto& [axis, texts] : wish.values) {
-      const ConditionalAxis* const condition = find_conditional(axis);
-      const bool idle = condition != nullptr && !result.facts.contains(condition->fact) &&
-                        !(axis == axis::pages.name && registered);
-      wish.used |= condition == nullptr || (!idle && takes_value(result.measured, axis, texts));
-    }
+  AxisUse use;
+  for (const Case* measured : chosen) use.note(*measured, context_.device_info((*measured)[axis::device]));
+  for (const auto& [flag, axis, values] : given_) {
+    if (const auto reach = use.unless_used(axis, values, catalogue())) context_.warn(no_effect(flag, *reach));
   }
 }
 
 void RunFlags::warn_of_unused() {
-  if (!any_result_) return;
-  for (const Wish& wish : wishes_) {
-    if (!wish.used)
-      context_.warn(no_effect(wish.flag, find_conditional(wish.values.begin()->first)->applies_to));
-  }
   for (const auto& flag : share_flags()) {
     if (arguments_.has(flag.name) && !device_share_used_)
       context_.warn(no_effect(flag.name, "dispatch/readback and padding/readback on soft"));

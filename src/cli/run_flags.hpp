@@ -20,12 +20,11 @@ class RunFlags {
 
   [[nodiscard]] const AxisChoices& choices() const { return choices_; }
 
-  // Warns of each flag that gives none of these cases its value.
+  // Warns of each flag that changes none of these cases.
   void check_against(const std::vector<const Case*>& chosen);
 
-  // Some flags matter only to some cases of a benchmark, and measuring shows which. warn_of_unused() warns of
-  // those that no result used.
-  void note_use(const Result& result);
+  // Only measuring shows whether these were used: the device's share, and the seed.
+  void note_use(const Result& result) { device_share_used_ |= result.figures.device_share_seconds > 0; }
   void warn_of_unused();
 
   // Warns of the flags, ours and Google Benchmark's, that another one overrides or that have nothing to act
@@ -33,25 +32,22 @@ class RunFlags {
   void check_others(const GoogleBenchmark& library, bool lists_only);
 
  private:
-  // A flag, or one --set, with the values that it asks of each axis.
-  struct Wish {
+  // A flag, or one --set, and the values that it asks of an axis.
+  struct AxisFlag {
     std::string flag;
-    AxisChoices values;
-    bool used = false;
+    std::string axis;
+    std::vector<std::string> values;
   };
 
-  void wish(const std::string& flag, const std::string& axis, const std::vector<std::string>& values);
   void take_flags(const ChosenWorkload& workload);
   void take_sets();
   void name_devices();
-  [[nodiscard]] std::string where_it_applies(const Wish& wish) const;
 
   const Arguments& arguments_;
   std::vector<const Benchmark*> benchmarks_;
   RunContext& context_;
   AxisChoices choices_;
-  std::vector<Wish> wishes_;
-  bool any_result_ = false;
+  std::vector<AxisFlag> given_;
   bool device_share_used_ = false;
 };
 

@@ -33,6 +33,11 @@ struct ChosenWorkload {
   std::vector<std::string> warnings;  // that hold on any device
   bool layout_assumed = false;        // --shape came without --layout, so it was taken as tiled
   WorkloadSource source;
+
+  // Null if flags have made it another workload, to which the preset's link and target do not apply.
+  [[nodiscard]] const Preset* unchanged_preset() const {
+    return preset != nullptr && preset->workload == scenario.workload ? preset : nullptr;
+  }
 };
 
 // Throws UsageError for flags that contradict each other, or a workload that cannot exist.

@@ -51,9 +51,9 @@ LocalCheckup check_locally(const Topology& topology, const Plan& plan) {
 
 }  // namespace
 
-Checkup check_up(const PlacementWish& wish, const std::optional<std::filesystem::path>& topology_file) {
+Checkup check_up(const PlacementRequest& request, const std::optional<std::filesystem::path>& topology_file) {
   const Topology topology = topology_file ? read_topology(*topology_file) : local_topology(true);
-  Checkup checkup{make_plan(topology, wish), plan_nodes(topology)};
+  Checkup checkup{make_plan(topology, request), plan_nodes(topology)};
   if (!topology_file) checkup.local = check_locally(topology, checkup.plan);
   return checkup;
 }

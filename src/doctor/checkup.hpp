@@ -45,6 +45,6 @@ struct Checkup {
 };
 
 // Of this machine, or of the one that the file describes.
-Checkup check_up(const PlacementWish& wish, const std::optional<std::filesystem::path>& topology_file);
+Checkup check_up(const PlacementRequest& request, const std::optional<std::filesystem::path>& topology_file);
 
 }  // namespace readbench

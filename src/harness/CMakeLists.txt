@@ -1,5 +1,5 @@
 readbench_library(harness
-  SOURCES axes.cpp benchmark_reporters.cpp calibration.cpp case.cpp case_runner.cpp case_selection.cpp case_setup.cpp
+  SOURCES axes.cpp axis_use.cpp benchmark_reporters.cpp calibration.cpp case.cpp case_runner.cpp case_selection.cpp case_setup.cpp
           contention.cpp google_benchmark.cpp json.cpp kernel_choice.cpp kernel_guard.cpp launcher.cpp measure.cpp
           operation_builder.cpp rank_merge.cpp rows.cpp run_context.cpp run_log.cpp sampler.cpp trace_file.cpp
           trace_pass.cpp

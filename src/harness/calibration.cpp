@@ -53,7 +53,6 @@ Nanoseconds ample_time(std::size_t bytes) {
 const Kernel& Calibration::pick(Role role, const Case& stand_in, const CaseSetup& asker) {
   if (role == Role::copy && asker[axis::kernel] != auto_kernel) return kernel_named(asker[axis::kernel]);
   RunContext& context = asker.resources().context();
-  if (role == Role::copy && context.settled_copy) return *context.settled_copy;
 
   const bool own_work = stand_in.benchmark == asker.measured().benchmark;
   Case raced = no_larger_than(stand_in, own_work ? 256 * mib : 32 * mib).as("");

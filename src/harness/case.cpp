@@ -11,13 +11,13 @@
 namespace readbench {
 namespace {
 
-std::vector<std::string> values_to_run(const AxisRange& axis, const AxisChoices& chosen) {
+std::vector<AxisValue> values_to_run(const AxisRange& axis, const AxisChoices& chosen) {
   const auto choice = chosen.find(axis.name);
-  std::vector<std::string> values;
+  std::vector<AxisValue> values;
   std::set<std::string> seen;
   for (const auto& text : choice == chosen.end() ? axis.values : choice->second) {
-    auto value = choice == chosen.end() ? axis.canonical(text) : axis.try_canonical(text);
-    if (value && seen.insert(*value).second) values.push_back(std::move(*value));
+    auto value = choice == chosen.end() ? axis.read(text) : axis.try_read(text);
+    if (value && seen.insert(value->text).second) values.push_back(std::move(*value));
   }
   return values;
 }
@@ -36,10 +36,10 @@ void require_takers(const std::vector<const Benchmark*>& benchmarks, const std::
   }
   for (const auto& text : texts) {
     if (std::ranges::any_of(ranges,
-                            [&](const AxisRange* range) { return range->try_canonical(text).has_value(); }))
+                            [&](const AxisRange* range) { return range->try_read(text).has_value(); }))
       continue;
     try {
-      ranges.front()->canonical(text);
+      ranges.front()->read(text);
     } catch (const UsageError& error) {
       throw UsageError(fmt::format("the axis {}: {}", name, error.what()), error.hints());
     }
@@ -48,9 +48,9 @@ void require_takers(const std::vector<const Benchmark*>& benchmarks, const std::
 
 }  // namespace
 
-std::optional<std::string> AxisRange::try_canonical(std::string_view text) const {
+std::optional<AxisValue> AxisRange::try_read(std::string_view text) const {
   try {
-    return canonical(text);
+    return read(text);
   } catch (const UsageError&) {
     return {};
   }
@@ -66,19 +66,24 @@ bool any_has_axis(const std::vector<const Benchmark*>& benchmarks, std::string_v
       benchmarks, [&](const Benchmark* benchmark) { return benchmark->find_axis(axis_name) != nullptr; });
 }
 
+const std::string& Case::text(const AxisRange& axis) const {
+  const auto found = values.find(axis.name);
+  return found == values.end() ? axis.standard : found->second.text;
+}
+
 std::string Case::name() const {
-  std::string text = benchmark->name;
+  const std::string ending = arm.empty() ? "" : "/arm:" + arm;
+  if (!alias.empty()) return alias + ending;
+  std::string whole = benchmark->name;
   for (const auto& axis : benchmark->axes) {
-    const auto found = values.find(axis.name);
-    const auto& value = found == values.end() ? axis.standard : found->second;
-    if (axis.named_at_standard || value != axis.standard) text += "/" + axis.name + ":" + value;
+    if (axis.named_at_standard || text(axis) != axis.standard) whole += "/" + axis.name + ":" + text(axis);
   }
-  return arm.empty() ? text : text + "/arm:" + arm;
+  return whole + ending;
 }
 
 std::vector<Case> expand_cases(const std::vector<const Benchmark*>& benchmarks, const AxisChoices& chosen) {
   for (const auto& [name, texts] : chosen) require_takers(benchmarks, name, texts);
-  std::vector<std::vector<std::vector<std::string>>> ranges;
+  std::vector<std::vector<std::vector<AxisValue>>> ranges;
   double total = 0;
   for (const auto* benchmark : benchmarks) {
     auto& own = ranges.emplace_back();

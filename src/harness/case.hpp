@@ -1,6 +1,7 @@
 // Benchmarks as plain data, and the cases that their axes span.
 #pragma once
 
+#include <any>
 #include <cstddef>
 #include <functional>
 #include <initializer_list>
@@ -18,15 +19,27 @@ struct Case;
 struct DeviceInfo;
 class CaseSetup;
 
-// An axis as a benchmark lists it. Its values are text, in the form that names use.
+struct AxisValue {
+  std::string text;  // as names spell it
+  std::any value;
+};
+
+// Where an axis changes what is measured, among the cases of a benchmark that has it.
+struct AxisReach {
+  std::string_view phrase;                                  // completes "it applies to"
+  bool (*holds)(const Case&, const DeviceInfo&) = nullptr;  // null for every case
+};
+
+// An axis as a benchmark lists it.
 struct AxisRange {
   std::string name;
   std::vector<std::string> values;  // what `run` takes unless told otherwise
   std::string standard;
   bool named_at_standard = true;
-  std::function<std::string(std::string_view)> canonical;  // throws for a value that it cannot take
+  std::function<AxisValue(std::string_view)> read;  // throws UsageError for a value that it cannot take
+  AxisReach reach;
 
-  [[nodiscard]] std::optional<std::string> try_canonical(std::string_view text) const;
+  [[nodiscard]] std::optional<AxisValue> try_read(std::string_view text) const;
 };
 
 template <class Value>
@@ -35,11 +48,18 @@ struct Axis {
   std::string_view standard;
   Value (*parse)(std::string_view);
   std::string (*format)(const Value&);
+  AxisReach reach{};
+
+  [[nodiscard]] AxisValue hold(const Value& value) const { return {format(value), value}; }
 
   // The axis with other values than just its standard one.
   [[nodiscard]] AxisRange over(std::initializer_list<std::string> values) const {
-    return {std::string(name), values, std::string(standard), true,
-            [*this](std::string_view text) { return format(parse(text)); }};
+    return {std::string(name),
+            values,
+            std::string(standard),
+            true,
+            [*this](std::string_view text) { return hold(parse(text)); },
+            reach};
   }
 
   // The axis shows in a case's name only when it is off its standard value.
@@ -61,10 +81,6 @@ struct Benchmark {
   std::function<std::optional<std::string>(const Case&, const DeviceInfo&)> why_not =
       [](const Case&, const DeviceInfo&) { return std::nullopt; };
 
-  // It is left out of a run that sets an axis that it lacks, unless nothing else matches. So a benchmark can
-  // join a family without changing what released command lines measure, or how they end.
-  bool needs_every_set_axis = false;
-
   // Null if it has no such axis.
   [[nodiscard]] const AxisRange* find_axis(std::string_view axis_name) const;
 };
@@ -73,8 +89,12 @@ bool any_has_axis(const std::vector<const Benchmark*>& benchmarks, std::string_v
 
 struct Case {
   const Benchmark* benchmark = nullptr;
-  std::map<std::string, std::string, std::less<>> values;  // an absent axis has its standard value
+  std::map<std::string, AxisValue, std::less<>> values;  // an absent axis has its standard value
   std::string arm;
+
+  // Stands for its own values in its name, where those were chosen by measuring. Then the same command
+  // always gives the same names.
+  std::string alias;
 
   // family/benchmark/axis:value/..., and /arm:NAME for a question's.
   [[nodiscard]] std::string name() const;
@@ -82,17 +102,26 @@ struct Case {
   template <class Value>
   [[nodiscard]] Value operator[](const Axis<Value>& axis) const {
     const auto found = values.find(axis.name);
-    return axis.parse(found == values.end() ? axis.standard : found->second);
+    if (found == values.end()) return axis.parse(axis.standard);
+    // Two benchmarks may give one name to axes of different types.
+    const auto* const value = std::any_cast<Value>(&found->second.value);
+    return value != nullptr ? *value : axis.parse(found->second.text);
   }
 
   template <class Value>
   [[nodiscard]] Case with(const Axis<Value>& axis, const std::type_identity_t<Value>& value) const {
     Case changed = *this;
-    changed.values[std::string(axis.name)] = axis.format(value);
+    changed.values[std::string(axis.name)] = axis.hold(value);
     return changed;
   }
 
-  [[nodiscard]] Case as(std::string name) const { return {benchmark, values, std::move(name)}; }
+  [[nodiscard]] Case as(std::string name) const { return {benchmark, values, std::move(name), alias}; }
+  [[nodiscard]] Case named_like(const Case& other) const {
+    return {benchmark, values, arm, other.as("").name()};
+  }
+
+  // The text of its value on one of its benchmark's axes.
+  [[nodiscard]] const std::string& text(const AxisRange& axis) const;
 };
 
 // The values that the user chose, by axis.

@@ -15,7 +15,8 @@ std::vector<Case> expand_on_devices(const std::vector<const Benchmark*>& benchma
   auto cases = expand_cases(benchmarks, choices);
   // A benchmark without that axis is still placed beside the device.
   for (auto& measured : cases) {
-    if (devices.size() == 1) measured.values.try_emplace(axis_name, devices.front());
+    if (devices.size() == 1)
+      measured.values.try_emplace(axis_name, AxisRange(axis::device).read(devices.front()));
   }
   return cases;
 }
@@ -40,12 +41,6 @@ std::vector<Case> case_named(const std::string& text, const std::vector<const Be
   return cases;
 }
 
-bool stands_aside(const Case& measured, const AxisChoices& choices) {
-  return measured.benchmark->needs_every_set_axis && std::ranges::any_of(choices, [&](const auto& choice) {
-           return measured.benchmark->find_axis(choice.first) == nullptr;
-         });
-}
-
 std::string spelled(const AxisChoices& choices) {
   std::vector<std::string> parts;
   for (const auto& [name, values] : choices) parts.push_back(name + "=" + join(values, ","));
@@ -66,12 +61,9 @@ Selection select_cases(const std::vector<const Benchmark*>& benchmarks, const Ax
   }
   if (!context.ranks().leads()) return selection;
 
-  const bool others_match = std::ranges::any_of(selection.cases, [&](const Case& measured) {
-    return !stands_aside(measured, choices) && matches(measured.name());
-  });
   for (std::size_t index = 0; index < selection.cases.size(); ++index) {
     const auto name = selection.cases[index].name();
-    if (!matches(name) || (others_match && stands_aside(selection.cases[index], choices))) continue;
+    if (!matches(name)) continue;
     if (const auto reason = context.why_not(selection.cases[index])) {
       selection.unsupported.emplace_back(name, *reason);
     } else {

@@ -5,11 +5,9 @@
 #include <string_view>
 
 #include "kernels/kernels.hpp"
+#include "scenario/read_method.hpp"
 
 namespace readbench {
-
-inline constexpr std::string_view auto_kernel = "auto";
-inline constexpr std::string_view reading_kernel = "library-for-reading";  // readbench::copy_for_reading
 
 // The name that cases use. A user's kernel is loaded for good, and becomes user-SYMBOL. Throws UsageError for
 // an unknown name, library or symbol, and Unavailable for a kernel that this CPU lacks.

@@ -145,6 +145,7 @@ std::vector<Result> measure(RunContext& context, std::span<const Case> cases, Ef
   for (const auto& measured : cases) {
     throw_if_interrupted();
     if (const auto reason = context.why_not(measured)) throw Unavailable(*reason);
+    context.axis_use.note(measured, context.device_info(measured[axis::device]));
     operations.push_back(build_operation(
         setups.emplace_back(resources, measured, std::bind_front(&Calibration::pick, &calibration))));
   }

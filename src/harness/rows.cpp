@@ -42,13 +42,14 @@ void check_backing(Result& result, std::string_view what, const Backing& backing
   if (!backing.node) {
     fault("is on a node that /proc does not tell");
   } else if (*backing.node != node || backing.node_fraction < Backing::nearly_all) {
-    fault(fmt::format("should be on node {}, and {:.0f}% of it is on node {}", node,
-                      100 * backing.node_fraction, *backing.node));
+    fault(fmt::format("should be on node {}, and {} of it is on node {}", node,
+                      format_percent(backing.node_fraction), *backing.node));
   }
   if (!backing.huge_fraction) {
     fault("is on pages whose size /proc does not tell");
   } else if (huge && *backing.huge_fraction < Backing::nearly_all) {
-    fault(fmt::format("should be on huge pages, and only {:.0f}% of it is", 100 * *backing.huge_fraction));
+    fault(
+        fmt::format("should be on huge pages, and only {} of it is", format_percent(*backing.huge_fraction)));
   }
 }
 
@@ -82,11 +83,9 @@ void add_destination_rows(Result& result, const std::vector<Destination*>& desti
   }
 }
 
-void add_stage_rows(StepRows& rows, const Sample& sample, const Operation& operation, double seconds) {
-  // An even number of samples has its median between two. The stages are scaled to add up to it.
+void add_stage_rows(StepRows& rows, const Figures& figures, const Operation& operation) {
   const auto add = [&](const std::string& name, Stage stage) {
-    rows.add(name + "_time(s)",
-             sample.stage_seconds[static_cast<std::size_t>(stage)] * seconds / sample.seconds);
+    rows.add(name + "_time(s)", figures.seconds_in(stage));
   };
   for (const Stage stage :
        {Stage::destination, Stage::generate, Stage::copy, Stage::strip, Stage::convert, Stage::join}) {
@@ -155,14 +154,20 @@ void add_time_rows(Result& result, const Observation& seen, const Operation& ope
       rows.add("total(GB/s)", *ranks * rows.at("moved(GB/s)"));
   }
   std::ranges::copy(figures.measurements, std::back_inserter(rows.measurements));
-  add_stage_rows(rows, middle, operation, time.value);
+  Figures& typed = result.figures;
+  typed = {.time = time, .moved_bytes = operation.traffic.value_or(Traffic{}).moved_bytes};
+  // An even number of samples has its median between two. The stages are scaled to add up to it.
+  std::ranges::transform(middle.stage_seconds, typed.stage_seconds.begin(),
+                         [&](double seconds) { return seconds * time.value / middle.seconds; });
+  if (operation.host_only) typed.stage_seconds[static_cast<std::size_t>(Stage::device)] = 0;
+  add_stage_rows(rows, typed, operation);
   if (operation.whole_readback) {
     // A real device's share is in the time already.
     const DeviceShare known{given.link_rate ? given.link_rate : operation.link_rate, given.command_seconds};
-    const double device =
-        operation.host_only ? known.seconds(rows.at("moved_bytes"), rows.at("commands")) : 0;
-    if (device > 0) rows.add("device_share(s)", device);
-    rows.add("frames_per_second", 1 / std::max(time.value, device));
+    if (operation.host_only)
+      typed.device_share_seconds = known.seconds(rows.at("moved_bytes"), rows.at("commands"));
+    if (typed.device_share_seconds > 0) rows.add("device_share(s)", typed.device_share_seconds);
+    rows.add("frames_per_second", 1 / typed.frame_seconds(time.value));
   }
   auto& all = result.record.measurements;
   all.insert(all.begin(), rows.measurements.begin(), rows.measurements.end());

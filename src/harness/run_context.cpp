@@ -34,13 +34,13 @@ RunContext::RunContext(Settings settings, Ranks& ranks, Listener listener)
 
 void RunContext::divide_cpus() {
   // --cpus is the same for every rank, so each takes the part of it that its launcher gave it.
-  auto& wished = settings_.placement.cpus;
-  const auto is_wished = [&](const Cpu& cpu) {
-    return wished.empty() || std::ranges::count(wished, cpu.id) != 0;
+  auto& requested = settings_.placement.cpus;
+  const auto is_requested = [&](const Cpu& cpu) {
+    return requested.empty() || std::ranges::count(requested, cpu.id) != 0;
   };
-  if (std::ranges::none_of(topology_.cpus, is_wished)) make_plan(topology_, settings_.placement);
-  std::erase_if(topology_.cpus, std::not_fn(is_wished));
-  wished.clear();
+  if (std::ranges::none_of(topology_.cpus, is_requested)) make_plan(topology_, settings_.placement);
+  std::erase_if(topology_.cpus, std::not_fn(is_requested));
+  requested.clear();
 
   std::string mine = host_facts().name;
   for (const auto& cpu : topology_.cpus) mine += fmt::format(" {}", cpu.id);
@@ -52,18 +52,18 @@ void RunContext::divide_cpus() {
 }
 
 Plan RunContext::plan_for(const Case& measured) {
-  PlacementWish wish = settings_.placement;
+  PlacementRequest request = settings_.placement;
   if (const auto cpu = measured[axis::cpu]) {
     // That CPU leads, and the others stay there for more threads.
     make_plan(topology_, {.cpus = {*cpu}});
-    wish.cpus = {*cpu};
+    request.cpus = {*cpu};
     for (const auto& other : topology_.cpus) {
-      if (other.id != *cpu && other.node == topology_.find_cpu(*cpu)->node) wish.cpus.push_back(other.id);
+      if (other.id != *cpu && other.node == topology_.find_cpu(*cpu)->node) request.cpus.push_back(other.id);
     }
   }
   if (const auto device = measured[axis::device]; runtime_device(device) != nullptr)
-    wish.device_node = device_nodes_.at(device.text());
-  Plan plan = make_plan(topology_, wish);
+    request.device_node = device_nodes_.at(device.text());
+  Plan plan = make_plan(topology_, request);
   if (const auto node = measured[axis::source_node]) {
     // The reader stays where it is; the distance to the memory is what is measured.
     plan.node = make_plan(topology_, {.node = node}).node;

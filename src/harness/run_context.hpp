@@ -14,6 +14,7 @@
 #include "base/stopwatch.hpp"
 #include "dispatch/device.hpp"
 #include "harness/axes.hpp"
+#include "harness/axis_use.hpp"
 #include "host/plan.hpp"
 #include "host/ranks.hpp"
 #include "kernels/kernels.hpp"
@@ -23,7 +24,7 @@ namespace readbench {
 class TracePass;
 
 struct Settings {
-  PlacementWish placement;
+  PlacementRequest placement;
   DeviceShare share;
   std::uint64_t seed = 1;
   bool strict = false;
@@ -82,8 +83,7 @@ class RunContext {
   // What `auto` chose, by the kind of case that it was raced on.
   std::map<std::string, Kernel> calibrated;
 
-  // If set, this is `auto` for every copy, with no race.
-  std::optional<Kernel> settled_copy;
+  AxisUse axis_use;
 
   // Null unless a trace was asked for.
   TracePass* trace = nullptr;

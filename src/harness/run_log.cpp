@@ -37,7 +37,7 @@ RunLog::RunLog(const RunLabel& label, const Json& config, const RunContext& cont
   set("host", host_json(context));
   set("complete", false);
   set("cases", Json::object());
-  run_.config_params = to_text(*config_);
+  run_.config_params = json_line(*config_);
   if (context.ranks().leads()) files_.emplace(label.folder, label.name, run_);
 }
 
@@ -65,7 +65,7 @@ void RunLog::save(bool complete) {
   for (const auto& [name, facts] : cases_) cases.emplace_back(name, facts);
   set("cases", cases);
   run_.end = timestamp_now();
-  run_.config_params = to_text(*config_);
+  run_.config_params = json_line(*config_);
   files_->save(run_);
   const auto end = steady_now();
   constexpr std::chrono::milliseconds unnoticed{50};

@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "harness/json.hpp"
 #include "harness/measure.hpp"
+#include "results/json_text.hpp"
 #include "results/result_files.hpp"
 
 namespace readbench {

@@ -37,13 +37,13 @@ std::size_t distance(const Node& from, int to) {
   return found == from.distances.end() ? std::numeric_limits<std::size_t>::max() : found->second;
 }
 
-int choose_node(const Topology& topology, const PlacementWish& wish, const std::vector<Cpu>& cpus) {
-  if (wish.node && topology.find_node(*wish.node) == nullptr) {
-    throw Unavailable(fmt::format("there is no memory node {} that this process may use", *wish.node),
+int choose_node(const Topology& topology, const PlacementRequest& request, const std::vector<Cpu>& cpus) {
+  if (request.node && topology.find_node(*request.node) == nullptr) {
+    throw Unavailable(fmt::format("there is no memory node {} that this process may use", *request.node),
                       {fmt::format("choose from: {}", format_id_list(ids_of(topology.nodes)))});
   }
-  if (wish.node) return *wish.node;
-  if (wish.device_node && topology.find_node(*wish.device_node) != nullptr) return *wish.device_node;
+  if (request.node) return *request.node;
+  if (request.device_node && topology.find_node(*request.device_node) != nullptr) return *request.device_node;
   return cpus.front().nearest_node >= 0 ? cpus.front().nearest_node : topology.nodes.front().id;
 }
 
@@ -61,12 +61,12 @@ std::vector<int> Plan::cpus_for(std::size_t threads) const {
   return cpus;
 }
 
-Plan make_plan(const Topology& topology, const PlacementWish& wish) {
+Plan make_plan(const Topology& topology, const PlacementRequest& request) {
   if (topology.cpus.empty() || topology.nodes.empty()) {
     throw Unavailable("the topology has no CPU or no memory node that this process may use");
   }
-  std::vector<Cpu> cpus = wish.cpus.empty() ? topology.cpus : std::vector<Cpu>{};
-  for (const int id : wish.cpus) {
+  std::vector<Cpu> cpus = request.cpus.empty() ? topology.cpus : std::vector<Cpu>{};
+  for (const int id : request.cpus) {
     const Cpu* cpu = topology.find_cpu(id);
     if (cpu == nullptr) {
       throw Unavailable(fmt::format("CPU {} is not among those that this process may use", id),
@@ -77,7 +77,7 @@ Plan make_plan(const Topology& topology, const PlacementWish& wish) {
   }
   cpus = in_thread_order(cpus);
 
-  Plan plan{.node = choose_node(topology, wish, cpus)};
+  Plan plan{.node = choose_node(topology, request, cpus)};
   const Node& memory = *topology.find_node(plan.node);
   std::ranges::stable_sort(
       cpus, {}, [&](const Cpu& cpu) { return std::pair(distance(memory, cpu.nearest_node), cpu.node < 0); });

@@ -9,7 +9,7 @@
 
 namespace readbench {
 
-struct PlacementWish {
+struct PlacementRequest {
   std::vector<int> cpus;           // --cpus
   std::optional<int> node;         // --node
   std::optional<int> device_node;  // taken where it is usable and the user named no node
@@ -33,7 +33,7 @@ struct Plan {
 };
 
 // Throws Unavailable for a CPU or node that the process may not use.
-Plan make_plan(const Topology& topology, const PlacementWish& wish);
+Plan make_plan(const Topology& topology, const PlacementRequest& request);
 
 // The CPUs of one of so many ranks that were all given `topology`'s. Whole cores are dealt out where there
 // are enough, then single CPUs; with fewer CPUs than ranks, ranks share.

@@ -1,11 +1,11 @@
 readbench_library(questions
-  SOURCES answer.cpp arm.cpp arm_runner.cpp fit.cpp observed.cpp subject.cpp
+  SOURCES answer.cpp arm.cpp arm_runner.cpp fit.cpp observed.cpp question.cpp
           ceiling/ceiling.cpp ceiling/ceiling_answer.cpp ceiling/conditions.cpp
-          diagnose/diagnose.cpp diagnose/diagnose_answer.cpp diagnose/fixes.cpp diagnose/headline.cpp diagnose/plan.cpp
-          diagnose/verdict.cpp
+          diagnose/diagnose.cpp diagnose/diagnose_answer.cpp diagnose/diagnose_json.cpp diagnose/opening.cpp
+          diagnose/plan.cpp diagnose/verdict.cpp
           padding/padding.cpp padding/padding_answer.cpp padding/prediction.cpp
           sweep/plot.cpp sweep/sweep.cpp sweep/sweep_answer.cpp
-  PUBLIC readbench_advice readbench_benches
+  PUBLIC readbench_inspect readbench_benches
   PRIVATE fmt::fmt)
 
 # A second batch would compile the JSON library again.

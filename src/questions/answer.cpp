@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <set>
 
@@ -28,7 +27,7 @@ std::string observed_placement(const Arm& arm) {
   if (rows.find("source_page_bytes")) {
     parts.push_back(fmt::format("source on {} pages ({}, {} huge)",
                                 format_size(arm.count("source_page_bytes")), arm.fact("pages"),
-                                percent_text(rows.at("source_huge_fraction"))));
+                                format_percent(rows.at("source_huge_fraction"))));
     if (rows.find("source_node")) parts.back() += fmt::format(" of node {}", arm.count("source_node"));
   }
   if (rows.find("destination_node"))
@@ -44,52 +43,44 @@ std::string interval_text(const Estimate& estimate) {
   return format_figure(estimate.low) + "-" + format_figure(estimate.high);
 }
 
-std::string percent_text(double fraction) {
-  const double percent = 100 * fraction;
-  if (percent > 0 && percent < 1)
-    return fmt::format("{:.{}f}%", percent, 1 - static_cast<int>(std::log10(percent)));
-  return fmt::format("{:.{}f}%", percent, percent > 99 && percent < 100 ? 1 : 0);
+std::string scope_text(const Question& question) {
+  return question.scenario.device.soft() && !question.link() ? ", counting the host's share only" : "";
 }
 
-std::string scope_text(const DeviceInfo& device, bool counts_share) {
-  if (!device.host_only) return "";
-  return counts_share ? " (host cost only; the device's share is arithmetic)" : " (host cost only)";
+std::string undecoded_text(const Scenario& scenario) {
+  if (!scenario.workload.encoded() || scenario.converts()) return "";
+  return fmt::format("Decoding {} is not counted, and often costs most: add --to f32.",
+                     dtype_names(scenario.workload.dtype));
 }
 
-std::string undecoded_text(const Subject& subject) {
-  if (!subject.leaves_encoded()) return "";
-  return fmt::format(" Decoding {} is not counted, and often costs most: add --to f32.",
-                     dtype_names(subject.workload.dtype));
-}
-
-std::string share_text(const Subject& subject, const RunFacts& run_facts) {
-  if (!run_facts.device.host_only) return "";
-  const auto& [link_rate, command_seconds] = run_facts.share;
-  std::string text = "Frames/s leave out the link until you give --card or --link-rate.";
-  if (const auto published = subject.published_link()) {
-    text = fmt::format("The link is taken as {}, {}.", format_rate(published->bytes_a_second),
-                       published->source);
-  } else if (link_rate) {
-    text = fmt::format("The link is taken as {}, {}.", format_rate(*link_rate),
-                       subject.link_rate_given ? "your --link-rate" : "as the preset assumes");
+std::string share_text(const Question& question) {
+  std::vector<std::string> sentences;
+  if (const auto link = question.link()) {
+    sentences.push_back(fmt::format("The link is taken as {}{}.", format_rate(link->bytes_a_second),
+                                    link->source.empty() ? "" : ", " + link->source));
   }
-  if (command_seconds) text += fmt::format(" A command is taken as {}.", format_seconds(*command_seconds));
-  return text;
+  if (const auto& seconds = question.scenario.share.command_seconds)
+    sentences.push_back(fmt::format("A command is taken as {}.", format_seconds(*seconds)));
+  return join(sentences, " ");
 }
 
-void add_workload(Document& body, const Subject& subject, const DeviceInfo& device) {
-  const Workload& workload = subject.workload;
-  std::string text = "Workload: " + describe(workload);
-  if (subject.is_preset())
-    text += " (" + subject.preset->name + (subject.preset->is_example() ? ", an example)" : ")");
-  if (!subject.source.empty()) text += ", from " + subject.source;
-  if (subject.converts()) text += ", to " + host_type_names(subject.choices[axis::to]);
-  body.paragraph(text);
-  body.detail(fmt::format(
-      "{} B moved, {} B useful, {}; {}", format_count(workload.moved_bytes()),
-      format_count(workload.useful_bytes()), counted(workload.commands(), "command"),
-      device.host_only ? "device " + device.name + ", host cost only" : device.name + ", " + device.model));
-  if (!subject.assumed.empty()) body.detail("Assumed: " + join(subject.assumed, "; ") + ".");
+void add_workload(Document& body, const Question& question, const DeviceInfo& device) {
+  const Scenario& scenario = question.scenario;
+  const Workload& workload = scenario.workload;
+  body.paragraph(fmt::format(
+      "Read: {}{}{}; {} in {}{}.", question.label.empty() ? "" : question.label + ", ", describe(workload),
+      scenario.converts() ? ", to " + host_type_names(scenario.method.to) : "",
+      format_size(workload.total_moved_bytes()), counted(workload.total_commands(), "command"),
+      scenario.device.soft() ? "" : fmt::format(" on {} ({})", device.name, device.model)));
+  if (!question.assumed.empty()) body.paragraph("Assumed: " + join(question.assumed, ", ") + ".");
+}
+
+std::size_t lines_of(const Answer& answer, const Document& ending) {
+  Document whole;
+  whole.headline(answer.headline);
+  whole.append(answer.body);
+  whole.append(ending);
+  return static_cast<std::size_t>(std::ranges::count(whole.text(), '\n')) + 1;
 }
 
 void add_device_time(Document& body, const Arm& arm) {
@@ -143,10 +134,10 @@ Json arm_json(const Arm& arm) {
   Json json{{"name", arm.name()},
             {"case", arm.record.step},
             {"time_s", arm.time()},
-            {"time_interval_s", {arm.record.at("time_low(s)"), arm.record.at("time_high(s)")}},
+            {"time_interval_s", interval_json(arm.figures.time)},
             {"speedup", arm.speedup.value},
             {"speedup_interval", interval_json(arm.speedup)},
-            {"moved_bytes", arm.count("moved_bytes")},
+            {"moved_bytes", arm.figures.moved_bytes},
             {"commands", arm.count("commands")},
             {"samples", arm.seconds.size()}};
   if (arm.overall) {
@@ -170,29 +161,26 @@ Json arms_json(std::span<const Arm> arms) {
   return json;
 }
 
-Json common_json(const Subject& subject, const RunFacts& run_facts, std::span<const Arm> arms) {
-  const Workload& workload = subject.workload;
+Json common_json(const Question& question, const RunFacts& run_facts, std::span<const Arm> arms) {
+  const Workload& workload = question.scenario.workload;
   Json json{{"device", run_facts.device.name},
             {"workload",
              {{"name", workload_name(workload)},
               {"description", describe(workload)},
-              {"useful_bytes", workload.useful_bytes()},
-              {"moved_bytes", workload.moved_bytes()},
-              {"cores", workload.commands()}}},
+              {"useful_bytes", workload.total_useful_bytes()},
+              {"moved_bytes", workload.total_moved_bytes()},
+              {"cores", workload.total_commands()}}},
             {"given", Json::object()},
             {"arms", arms_json(arms)},
             {"skipped", Json::object()}};
-  if (subject.is_preset()) json["workload"]["origin"] = subject.preset->origin;
-  if (!subject.source.empty()) json["workload"]["origin"] = subject.source;
-  if (!subject.assumed.empty()) json["workload"]["assumed"] = subject.assumed;
-  const auto& [link_rate, command_seconds] = run_facts.share;
-  if (const auto published = subject.published_link(); published && run_facts.device.host_only) {
-    json["given"]["link_gbps"] = published->bytes_a_second / 1e9;
-    json["given"]["link_source"] = published->source;
-  } else if (link_rate) {
-    json["given"]["link_gbps"] = *link_rate / 1e9;
+  if (!question.origin.empty()) json["workload"]["origin"] = question.origin;
+  if (!question.assumed.empty()) json["workload"]["assumed"] = question.assumed;
+  if (const auto link = question.link()) {
+    json["given"]["link_gbps"] = link->bytes_a_second / 1e9;
+    if (!link->source.empty()) json["given"]["link_source"] = link->source;
   }
-  if (command_seconds) json["given"]["command_cost_s"] = *command_seconds;
+  if (const auto& seconds = question.scenario.share.command_seconds)
+    json["given"]["command_cost_s"] = *seconds;
   for (const auto& [name, reason] : run_facts.skipped) json["skipped"][name] = reason;
   return json;
 }

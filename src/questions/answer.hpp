@@ -12,10 +12,15 @@
 
 namespace readbench {
 
+// The opening, the body and the line that names the result file fit in this many lines.
+inline constexpr std::size_t short_answer_lines = 24;
+
+// The short answer uses no word that needs the manual, such as "arm", "soft" or "the ring".
 struct Answer {
   std::string headline;
-  std::vector<std::string> findings;  // the conclusions that the body adds, which a report repeats
-  Document body;
+  std::vector<std::string> findings;  // the conclusions that follow it, which a report repeats
+  Document body;                      // the rest of the short answer
+  Document details;                   // what --details adds
   Json json;
   Json legend = Json::array();  // for a report: what each arm is, and what it gained
 
@@ -27,19 +32,21 @@ struct Answer {
 
 std::string speedup_text(double speedup);             // 3.52x
 std::string interval_text(const Estimate& estimate);  // 3.41-3.60
-std::string percent_text(double fraction);            // 97%
 
-// What a headline's gain counts: "", " (host cost only)", or that with the device's share.
-std::string scope_text(const DeviceInfo& device, bool counts_share);
+// What a time on `soft` counts: ", not counting the link", or nothing.
+std::string scope_text(const Question& question);
 
 // For block floats that are moved and never decoded, the sentence that says so. Otherwise nothing.
-std::string undecoded_text(const Subject& subject);
+std::string undecoded_text(const Scenario& scenario);
 
-// Where the device's share comes from, or that it is left out. Nothing for a device whose own time counts.
-std::string share_text(const Subject& subject, const RunFacts& run_facts);
+// Where the device's share comes from. Nothing where there is none.
+std::string share_text(const Question& question);
 
-// The workload, its bytes and commands, the device, and what was assumed.
-void add_workload(Document& body, const Subject& subject, const DeviceInfo& device);
+// What is read and from what, and what was assumed: the last lines of a short answer.
+void add_workload(Document& body, const Question& question, const DeviceInfo& device);
+
+// How many lines a terminal needs for a short answer that has come so far, and will end with `ending`.
+std::size_t lines_of(const Answer& answer, const Document& ending);
 
 // For a device with timers: its own time, by which timer, and the fences that we added.
 void add_device_time(Document& body, const Arm& arm);
@@ -55,6 +62,6 @@ Json arm_json(const Arm& arm);
 Json arms_json(std::span<const Arm> arms);
 
 // The keys that every answer starts with.
-Json common_json(const Subject& subject, const RunFacts& run_facts, std::span<const Arm> arms);
+Json common_json(const Question& question, const RunFacts& run_facts, std::span<const Arm> arms);
 
 }  // namespace readbench

@@ -10,7 +10,7 @@ const Arm* find_arm(std::span<const Arm> arms, std::string_view name) {
 Estimate frame_speedup(const Arm& before, const Arm& after, double rest_seconds) {
   const auto frames = [&](const Arm& arm) {
     auto seconds = arm.seconds;
-    for (double& round : seconds) round = std::max(round, arm.device_seconds()) + rest_seconds;
+    for (double& round : seconds) round = arm.figures.frame_seconds(round) + rest_seconds;
     return seconds;
   };
   return paired_speedup(frames(before), frames(after));

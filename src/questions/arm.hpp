@@ -24,18 +24,17 @@ struct Arm : Result {
   std::optional<Estimate> overall;  // in the user's whole frame
 
   [[nodiscard]] const std::string& name() const { return measured.arm; }
-  [[nodiscard]] double time() const { return record.at("time(s)"); }
+  [[nodiscard]] double time() const { return figures.time.value; }
+  [[nodiscard]] double rate() const { return static_cast<double>(figures.moved_bytes) / time(); }
   [[nodiscard]] std::size_t count(std::string_view row) const {
     return static_cast<std::size_t>(record.find(row).value_or(0));
   }
-  [[nodiscard]] double rate() const { return record.at("moved_bytes") / time(); }
   [[nodiscard]] std::string fact(const std::string& key) const {
     return facts.contains(key) ? facts.at(key) : "";
   }
 
-  // The device's share, which is arithmetic. The host and the device work at once, so the slower one counts.
-  [[nodiscard]] double device_seconds() const { return record.find("device_share(s)").value_or(0); }
-  [[nodiscard]] double frame_seconds() const { return std::max(time(), device_seconds()); }
+  [[nodiscard]] double device_seconds() const { return figures.device_share_seconds; }
+  [[nodiscard]] double frame_seconds() const { return figures.frame_seconds(time()); }
 };
 
 // Null if there is none.

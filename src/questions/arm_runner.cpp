@@ -12,18 +12,18 @@
 
 namespace readbench {
 
-ArmRunner::ArmRunner(const Subject& subject, RunContext& context, RunLog& log, double seconds)
-    : subject_(subject),
+ArmRunner::ArmRunner(const Question& question, RunContext& context, RunLog& log, double seconds)
+    : question_(question),
       context_(context),
       log_(log),
-      device_(context.device_info(subject.choices[axis::device])),
+      device_(context.device_info(question.scenario.device)),
       allowed_seconds_(seconds),
       start_(steady_now()) {}
 
 void ArmRunner::require_room() const {
-  const Case baseline = subject_.baseline();
+  const Case baseline = question_.readback(question_.scenario);
   if (const auto reason = context_.why_not(baseline)) throw Unavailable(*reason);
-  const Workload& workload = subject_.workload;
+  const Workload& workload = question_.scenario.workload;
   // The device's copy and the output; and for a staged read, that buffer, both reused and fresh.
   const std::size_t staging = workload.arrives_packed() ? 0 : workload.moved_bytes();
   const std::size_t buffers = (staging + workload.useful_bytes()) * (is_reused(baseline[axis::dest]) ? 1 : 2);
@@ -80,7 +80,6 @@ void ArmRunner::keep(std::span<const Arm> arms) {
 
 RunFacts ArmRunner::run_facts() const {
   return {.device = device_,
-          .share = context_.settings().share,
           .skipped = skipped_,
           .cpu_model = host_facts().cpu_model,
           .allowed_seconds = allowed_seconds_,

@@ -8,7 +8,7 @@
 
 #include "harness/run_log.hpp"
 #include "questions/arm.hpp"
-#include "questions/subject.hpp"
+#include "questions/question.hpp"
 
 namespace readbench {
 
@@ -20,7 +20,6 @@ struct SkippedArm {
 // What a finding rests on, beside its arms.
 struct RunFacts {
   DeviceInfo device;
-  DeviceShare share;
   std::vector<SkippedArm> skipped;
   std::string cpu_model;
   double allowed_seconds = 0;
@@ -29,7 +28,7 @@ struct RunFacts {
 
 class ArmRunner {
  public:
-  ArmRunner(const Subject& subject, RunContext& context, RunLog& log, double seconds);
+  ArmRunner(const Question& question, RunContext& context, RunLog& log, double seconds);
 
   [[nodiscard]] RunContext& context() const { return context_; }
   [[nodiscard]] const DeviceInfo& device() const { return device_; }
@@ -53,7 +52,7 @@ class ArmRunner {
   [[nodiscard]] RunFacts run_facts() const;
 
  private:
-  const Subject& subject_;
+  const Question& question_;
   RunContext& context_;
   RunLog& log_;
   const DeviceInfo& device_;

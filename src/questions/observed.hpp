@@ -26,8 +26,10 @@ inline double mismatch(double measured, double observed) {
   return std::max(measured / observed, observed / measured);
 }
 
+// A part of a frame: one of the host's stages, the wait for the link, or what is left of the user's figure.
 struct StageTime {
-  std::string name;
+  std::string name;   // as the JSON has it
+  std::string words;  // for people
   double seconds = 0;
 };
 

@@ -12,7 +12,6 @@ const std::vector<Preset>& presets() {
       {.name = "unet-shallow",
        .origin = "UNet Shallow's output in tt-metal, autumn 2024",
        .workload = {.shape = {1, 1, 337920, 1}},
-       .zeroed_destination = true,
        .link_rate = 10.8e9,
        .target_fps = 2000},
       {.name = "llm-logits",

@@ -14,7 +14,6 @@ struct Preset {
   std::string name;
   std::string origin;  // its source, or that it is an example
   Workload workload;
-  bool zeroed_destination = false;  // an assumption, which the output names
   std::optional<double> link_rate;  // bytes a second
   std::optional<double> target_fps;
 

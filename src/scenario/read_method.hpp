@@ -3,6 +3,7 @@
 
 #include <array>
 #include <string>
+#include <string_view>
 
 #include "base/text.hpp"
 #include "hugepage/pool.hpp"
@@ -32,6 +33,11 @@ enum class StripPass {
 inline constexpr Names<StripPass, 4> strip_pass_names{"kind of strip",
                                                       {"library", "plain", "ttnn", "to-torch"}};
 
+// Whether ttnn does the read, so that its commands, its copy and its buffers are not the user's to change.
+constexpr bool is_ttnn_call(StripPass strip) {
+  return strip == StripPass::ttnn || strip == StripPass::to_torch;
+}
+
 // The type that the user needs on the host.
 enum class HostType { unchanged, f32, bf16 };
 inline constexpr auto host_type_aliases =
@@ -60,6 +66,11 @@ constexpr bool is_reused(Dest dest) { return dest == Dest::reused || dest == Des
 enum class HostMemory { pageable, pinned, registered };
 inline constexpr Names<HostMemory, 3> host_memory_names{"kind of host memory",
                                                         {"pageable", "pinned", "registered"}};
+
+// Copy kernels that stand for others: the fastest here, readbench::copy and readbench::copy_for_reading.
+inline constexpr std::string_view auto_kernel = "auto";
+inline constexpr std::string_view copying_kernel = "library";
+inline constexpr std::string_view reading_kernel = "library-for-reading";
 
 // Its defaults are what most programs do. A source changes those that it knows better.
 struct ReadMethod {

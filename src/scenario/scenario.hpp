@@ -47,6 +47,12 @@ struct Scenario {
   ReadMethod method;
 
   bool operator==(const Scenario&) const = default;
+
+  // Whether the values change their type on the host.
+  [[nodiscard]] bool converts() const {
+    return method.to != HostType::unchanged &&
+           workload.dtype != (method.to == HostType::f32 ? Dtype::f32 : Dtype::bf16);
+  }
 };
 
 // A Scenario as a source gives it.

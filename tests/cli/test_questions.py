@@ -52,7 +52,7 @@ CAUSES = {
     "huge-destination": "destination",
     "pool-destination": "destination",
 }
-FRESH_FIXES = ["batch-commands", "tune-copy", "reuse-destination", "huge-destination", "pool-destination"]
+BUFFER_FIXES = ["reuse-destination", "huge-destination", "pool-destination"]
 
 
 def by_name(answer):
@@ -60,11 +60,11 @@ def by_name(answer):
 
 
 def test_diagnose_by_default_reads_unet_and_its_verdict_follows_from_its_rows(readbench):
-    answer = readbench.json("diagnose", *QUICK, "--tag", 'a=b,"c"', "--seed", "7")
+    answer = readbench.json("diagnose", "--time", "3", "--tag", 'a=b,"c"', "--seed", "7")
     assert (answer["format"], answer["command"]) == (1, "diagnose")
     assert {"useful_bytes": 675840, "moved_bytes": 21626880, "cores": 64}.items() <= answer["workload"].items()
     arms = by_name(answer)
-    assert list(arms) == ["baseline", "control", "allocator", *CAUSES, "all"]
+    assert list(arms) == ["baseline", "control", *CAUSES, "all"]
     assert (arms["baseline"]["commands"], arms["batch-commands"]["commands"]) == (64, 1)
     assert arms["remove-padding"]["moved_bytes"] == 675840
 
@@ -78,18 +78,20 @@ def test_diagnose_by_default_reads_unet_and_its_verdict_follows_from_its_rows(re
         assert sum(rows[f"{stage}_time(s)"] for stage in ("destination", "generate", "copy", "strip")) == pytest.approx(
             rows["time(s)"]
         )
-        assert rows["frames_per_second"] == pytest.approx(1 / max(rows["time(s)"], rows["moved_bytes"] / 10.8e9))
+        waits = max(0, rows["moved_bytes"] / 10.8e9 - rows["generate_time(s)"] - rows["copy_time(s)"])
+        assert rows["frames_per_second"] == pytest.approx(1 / (rows["time(s)"] + waits))
         assert arm["overall_speedup"] == pytest.approx(arm["frames_per_second"] / arms["baseline"]["frames_per_second"],
                                                        rel=0.2)
     assert {name: arms[name]["cause"] for name in CAUSES} == CAUSES
-    assert all(arms[name]["how"].count("\n") in (1, 2) for name in CAUSES)
+    assert "/dest:vector/strip:plain/" in arms["baseline"]["case"]
+    assert arms["all"]["case"] == arms["baseline"]["case"].replace("arm:baseline", "arm:all")
+    assert arms["all"]["overall_speedup"] >= max(arm["overall_speedup"] for arm in arms.values())
 
     least = max(1.1, arms["control"]["overall_speedup_interval"][1])
     sure = [name for name in CAUSES if arms[name]["overall_speedup_interval"][0] > least]
     verdict = answer["verdict"]
-    assert verdict["fix"] in (sure or [None]) and verdict["bottleneck"] == CAUSES.get(verdict["fix"], "none")
+    assert verdict["fix"] in sure and verdict["bottleneck"] == "padding"
     assert verdict["meets_target"] == [name for name in arms if arms[name]["frames_per_second"] >= 2000]
-    assert verdict["allocator_recycles"] == (arms["allocator"]["page_faults"] < arms["baseline"]["page_faults"] / 4)
 
     config = readbench.config()
     assert (config["format"], config["seed"], config["tags"], config["complete"]) == (1, 7, {"a": 'b,"c"'}, True)
@@ -103,9 +105,11 @@ def test_diagnose_by_default_reads_unet_and_its_verdict_follows_from_its_rows(re
 def test_diagnose_fits_one_screen_and_shows_progress_only_on_a_terminal(readbench):
     done = readbench("diagnose", *SMALL, *QUICK, "--dest", "zeroed", "--observed", "2GB/s", "--target-fps", "10")
     lines = done.stdout.splitlines()
-    assert lines[0].startswith("Bottleneck: ") and "host cost only" in lines[0]
-    assert len(lines) <= 36 and max(map(len, lines)) <= 100
-    assert re.search(r"Baseline.*#.*\(readbench::strip\).*remove-padding.*Your .*Placement", done.stdout, re.DOTALL)
+    assert lines[0].startswith("Today: ")
+    assert len(lines) <= 24 and max(map(len, lines)) <= 100
+    assert "Placement" not in done.stdout
+    assert re.search(r"Today.*Assumed.*control.*After it: readbench diagnose --shape.*Placement",
+                     readbench("diagnose", *SMALL, *QUICK, "--details").stdout, re.DOTALL)
     assert "\r" not in done.stderr
 
     ours, theirs = pty.openpty()
@@ -126,7 +130,7 @@ def test_a_long_observed_time_is_elsewhere_and_meets_no_target(readbench):
     assert verdict["unexplained_s"] == pytest.approx(30 - baseline["time_s"])
     assert baseline["frames_per_second"] == pytest.approx(1 / 30)
     config = readbench.config()
-    assert config["summary"] == answer["summary"] and "unexplained" in config["findings"][0]
+    assert config["summary"] == answer["summary"] and config["summary"] == f"{config['headline']} {config['findings'][0]}"
 
 
 def test_a_card_brings_its_published_rate_and_names_its_source(readbench):
@@ -140,7 +144,7 @@ def test_a_card_brings_its_published_rate_and_names_its_source(readbench):
 
 @pytest.mark.parametrize("question", ["diagnose", "ceiling", "sweep", "padding"])
 def test_markdown_has_the_headline_and_a_table_and_says_why_time_was_overrun(readbench, question):
-    done = readbench(question, "--shape", "64x64", "--cores", "2", "--time", "1ms", "--markdown")
+    done = readbench(question, "--shape", "64x64", "--cores", "2", "--time", "1ms", "--markdown", "--details")
     assert done.stdout.startswith(f"**{readbench.config()['summary'][:8]}") and "\n|---|---:" in done.stdout
     assert "for a --time of 1.00 ms" in done.stderr and "no effect" not in done.stderr
 
@@ -158,44 +162,71 @@ def test_markdown_has_the_headline_and_a_table_and_says_why_time_was_overrun(rea
 )
 def test_a_flag_without_effect_is_named_in_a_warning(readbench, words, flags):
     warnings = readbench.json(*words.split(), "--shape", "64x64", *QUICK)["warnings"]
-    assert [text.split()[0] for text in warnings if "has no effect here; it applies to" in text] == flags.split()
+    assert {text.split()[0] for text in warnings if "has no effect here; it applies to" in text} == set(flags.split())
 
 
-def test_a_plain_strip_is_measured_when_it_is_named_and_estimated_when_it_is_not(readbench):
-    flags = ["diagnose", "--shape", "3200x1", "--dtype", "bfloat16", "--dest", "fresh", *QUICK]
-    assert "(a plain loop)" in readbench(*flags, "--strip", "PLAIN").stdout
-    assert all("/strip:plain/" in name for name in readbench.cases())
-    answer = readbench.json(*flags)
-    assert ("speedup_with_plain_strip" in answer["verdict"]) == (answer["verdict"]["fix"] is not None)
-    assert "plain-strip" not in [arm["name"] for arm in answer["arms"]]
+def test_what_was_not_given_is_assumed_and_what_was_is_not(readbench):
+    given = {"--dest": "fresh", "--strip": "LIBRARY", "--mode": "batched", "--kernel": "library", "--dtype": "f32"}
+
+    def assumed(*flags):
+        phrases = " ".join(readbench.json("diagnose", *SMALL, *QUICK, *flags)["workload"]["assumed"])
+        return {flag for flag in given if f"({flag})" in phrases}
+
+    assert assumed() == set(given)
+    assert assumed(*[word for pair in given.items() for word in pair]) == set()
+
+
+def test_each_fixs_flags_are_a_baseline_that_no_longer_needs_it(readbench):
+    for arm in readbench.json("diagnose", *SMALL, "--card", "n150", *QUICK)["arms"][2:-1]:
+        after = readbench.json("diagnose", *arm["flags"].split(), *QUICK)
+        baseline = after["arms"][0]
+        assert (baseline["moved_bytes"], baseline["commands"]) == (arm["moved_bytes"], arm["commands"])
+        assert arm["name"] not in by_name(after) and not [text for text in after["warnings"] if "no effect" in text]
+
+
+@pytest.mark.parametrize("question", ["diagnose", "ceiling", "sweep", "padding"])
+def test_two_runs_of_a_question_have_the_same_cases(readbench, question):
+    for name in "ab":
+        readbench(question, *SMALL, *QUICK, "--name", name)
+    assert set(readbench.cases("a")) == set(readbench.cases("b"))
+
+
+def test_a_presets_link_and_target_are_for_that_preset_alone(readbench):
+    assert readbench.json("padding", *QUICK)["given"] == {"link_gbps": 10.8, "target_fps": 2000}
+    assert readbench.json("padding", "--dtype", "u8", *QUICK)["given"] == {}
+
+
+def test_a_gpus_tensor_is_never_advised_in_tt_metals_words(readbench):
+    text = readbench("diagnose", "--tensor", "torch.Size([64, 50000]) torch.float32", "--details", *QUICK).stdout
+    assert "copy_(source)" in text and not re.search("tt-metal|ttnn|hugepage|tile", text)
 
 
 def test_the_devices_share_caps_the_frames(readbench):
     arms = by_name(readbench.json("diagnose", *SMALL, *QUICK, "--link-rate", "1MB/s", "--command-cost", "1s"))
-    assert arms["baseline"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 8))
-    assert arms["batch-commands"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 1))
+    assert arms["baseline"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 8), rel=0.01)
+    assert arms["batch-commands"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 1), rel=0.05)
 
 
 @pytest.mark.parametrize(
     "flags, moved, fixes",
     [
-        ("--shape 64x32 --layout row --cores 64", 4096, ["batch-commands", "tune-copy"]),
-        ("--shape 1x1x33x33 --cores 1 --kernel auto", 8192, ["remove-padding", "strip-fused"]),
-        ("--shape 64x64 --dtype bfloat8_b --dest fresh", 4352, FRESH_FIXES),
-        ("--blocks 16 --block-bytes 1,000", 16000, ["batch-commands", "tune-copy"]),
-        ("--preset classifier --kernel auto", 1048576, ["remove-padding", "strip-fused"]),
-        ("--shape 64x64 --dtype bfloat8_b --cores 1 --to f32", 4352, ["convert-fused", "tune-copy"]),
-        ("--shape 4096x16 --layout row --shard interleaved --card wormhole", 131072,
+        ("--shape 64x32 --layout row --cores 64 --dest reused", 4096, ["batch-commands", "tune-copy"]),
+        ("--shape 1x1x33x33 --cores 1 --kernel auto --dest pool", 8192, ["remove-padding", "strip-fused"]),
+        ("--shape 64x64 --dtype bfloat8_b --to unchanged", 4352, ["batch-commands", "tune-copy", *BUFFER_FIXES]),
+        ("--blocks 16 --block-bytes 1,000 --device soft", 16000, BUFFER_FIXES),
+        ("--preset classifier --kernel auto", 1048576, ["remove-padding", "strip-fused", *BUFFER_FIXES]),
+        ("--shape 64x64 --dtype bfloat8_b --cores 1", 4352, ["convert-fused", "tune-copy", *BUFFER_FIXES]),
+        ("--shape 4096x16 --layout row --shard interleaved --card wormhole --dest reused", 131072,
          ["direct-read", "larger-pages", "tune-copy"]),
+        ("--shape 64x64 --shard interleaved --card wormhole --strip ttnn", 8192,
+         ["use-to-torch", "remove-padding", "direct-read"]),
     ],
 )
 def test_diagnose_has_the_arms_that_apply(readbench, flags, moved, fixes):
     answer = readbench.json("diagnose", *flags.split(), *QUICK)
     assert answer["workload"]["moved_bytes"] == moved
-    allocator = ["allocator"] if "fresh" in flags else []
-    assert list(by_name(answer)) == ["baseline", "control", *allocator, *fixes, "all"]
-    assert ("remove-padding" in answer["skipped"]) == ("bfloat8_b" in flags)
-    assert ("Decoding bfloat8_b is not counted" in answer["summary"]) == ("bfloat8_b" in flags and "--to" not in flags)
+    assert list(by_name(answer)) == ["baseline", "control", *fixes, "all"]
+    assert any("Decoding bfloat8_b" in text for text in readbench.config()["findings"]) == ("unchanged" in flags)
 
 
 def test_a_tiled_tensor_without_padding_is_never_blamed_on_padding(readbench):
@@ -250,7 +281,7 @@ def test_padding_predicts_from_other_sizes_and_gives_the_budget(readbench):
 
 
 def test_padding_of_a_block_format_has_no_best(readbench):
-    flags = ["padding", "--shape", "40x40", "--dtype", "bfloat4_b", *QUICK]
+    flags = ["padding", "--shape", "40x40", "--dtype", "bfloat4_b", "--to", "unchanged", *QUICK]
     assert readbench.json(*flags)["verdict"]["best"] is None
     assert "decode" in readbench(*flags).stdout
 

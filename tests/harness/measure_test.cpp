@@ -26,7 +26,7 @@ TEST(Cases, AreNamedByTheirAxesAndLateOnesShowOnlyOffTheirDefault) {
 TEST(Cases, AValueThatOnlySomeBenchmarksTakeGoesToThose) {
   Benchmark fussy = dispatch_generate();
   fussy.name = "fussy";
-  fussy.axes.front().canonical = [](std::string_view) -> std::string { throw UsageError("no"); };
+  fussy.axes.front().read = [](std::string_view) -> AxisValue { throw UsageError("no"); };
   const AxisChoices chosen{{"cores", {"8"}}, {"mode", {"gather"}}};
   EXPECT_EQ(expand_cases({&fussy, &dispatch_generate()}, chosen).size(), 1);
   EXPECT_EQ(error_text<UsageError>([&] { expand_cases({&fussy}, chosen); }), "the axis cores: no");

@@ -1,2 +1,2 @@
-readbench_test(questions LIBRARIES readbench_questions
-  SOURCES diagnose_test.cpp other_questions_test.cpp reasoning_test.cpp)
+readbench_test(questions LIBRARIES readbench_cli
+  SOURCES advice_test.cpp diagnose_test.cpp other_questions_test.cpp reasoning_test.cpp)

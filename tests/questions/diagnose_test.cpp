@@ -1,9 +1,10 @@
-// The verdict of `diagnose`, and what its headline says, on scripted samples.
+// The verdict of `diagnose`, and what it says, on scripted samples.
 #include "questions/diagnose/diagnose.hpp"
 
 #include <gmock/gmock.h>
 
 #include <algorithm>
+#include <map>
 
 #include "dispatch/soft_device.hpp"
 #include "questions/scripted_arms.hpp"
@@ -11,6 +12,7 @@
 namespace readbench {
 namespace {
 
+using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 
@@ -22,64 +24,67 @@ class Diagnosis : public testing::Test {
     double noise = 0.02;
   };
 
-  // Arms that are not named take the baseline's time, apart from `all`, which takes the least.
-  DiagnoseFinding find(std::map<std::string, Scripted> script) {
-    const Situation situation(options.subject, device);
-    const Case& baseline = situation.baseline;
-    DiagnosePlan plan{.cases = {baseline.as("baseline"), baseline.as("control")}};
-    if (script.contains("allocator"))
-      plan.cases.push_back(baseline.with(axis::dest, Dest::vector).as("allocator"));
-    std::vector<Case> unlisted;
-    Scripted least = script.at("baseline");
-    for (const Fix& fix : all_fixes()) {
-      const std::string name(fix.name);
-      if (!fix.applies(situation)) continue;
-      plan.cases.push_back(fix.change(baseline).as(name));
-      auto& planned = plan.fixes.emplace_back(PlannedFix{&fix, fix.remedy(situation)});
-      if (company.contains(name)) planned.gain_in_company = company.at(name);
-      planned.allocator_arm = fix.slot == Slot::destination ? name : "allocator-" + name;
-      if (script.contains("allocator-" + name)) unlisted.push_back(baseline.as(planned.allocator_arm));
-      if (script.contains(name) && script.at(name).ms < least.ms) least = script.at(name);
-    }
-    script.try_emplace("all", least);
-    plan.cases.push_back(baseline.as("all"));
-    plan.listed = plan.cases.size();
-    if (script.contains("plain-strip"))
-      unlisted.push_back(reusing(baseline).with(axis::strip, StripPass::plain).as("plain-strip"));
-    plan.cases.insert(plan.cases.end(), unlisted.begin(), unlisted.end());
-
-    std::vector<Arm> arms;
-    for (const auto& measured : plan.cases) {
-      auto [ms, rows, noise] = script.try_emplace(measured.arm, script.at("baseline")).first->second;
-      const double bytes =
-          rows.try_emplace("moved_bytes", options.subject.workload.moved_bytes()).first->second;
-      if (share.link_rate) rows.try_emplace("device_share(s)", share.seconds(bytes, 1));
-      arms.push_back(scripted_arm(measured, ms / 1e3, rows, noise));
-    }
-    return find_bottleneck(options, plan, arms, {.device = device, .share = share});
+  // Arms that are not named take the baseline's time. `chain` names the fixes that the trials found to help
+  // one after another.
+  DiagnoseFinding find(std::map<std::string, Scripted> script, const std::vector<std::string>& chain = {}) {
+    const auto measure = [&](const std::vector<Case>& cases, bool is_trial) {
+      std::vector<Arm> arms;
+      for (const auto& measured : cases) {
+        const bool named = !is_trial && script.contains(measured.arm);
+        auto [ms, rows, noise] = script.at(named ? measured.arm : "baseline");
+        const double bytes = rows.try_emplace("moved_bytes", scenario.workload.moved_bytes()).first->second;
+        if (scenario.share.link_rate) rows.try_emplace("device_share(s)", scenario.share.seconds(bytes, 1));
+        arms.push_back(scripted_arm(measured, ms / 1e3, rows, noise));
+      }
+      return arms;
+    };
+    DiagnosePlan plan = plan_diagnose(
+        options.question, {.why_not = [](const Case&) { return std::nullopt; },
+                           .measure = [&](const auto& cases, double) { return measure(cases, true); }});
+    plan.chain.clear();
+    for (const auto& name : chain)
+      plan.chain.push_back(*std::ranges::find(plan.fixes, name, &PlannedFix::name));
+    return find_bottleneck(options, plan, measure(plan.cases(), false), {.device = device});
   }
 
   static std::string outcome(const DiagnoseFinding& finding) {
     const auto& fix = finding.verdict.fix;
-    return cause_names(finding.verdict.bottleneck) + (fix ? " " + std::string(fix->planned.fix->name) : "");
+    return cause_names(finding.verdict.bottleneck) + (fix ? " " + fix->planned.name() : "");
   }
 
-  void choose(Dest dest) { options.subject.choices = options.subject.choices.with(axis::dest, dest); }
+  // On one line, whatever the wrapping.
+  static std::string said(const DiagnoseFinding& finding) {
+    std::string text = text_of(answer_of(finding));
+    replace_all(text, "\n  ", " ");
+    return text;
+  }
 
-  DiagnoseOptions options{.subject = {.workload = {.shape = {1, 1, 337920, 1}}}};
+  std::map<std::string, PlannedFix> offered() {
+    std::map<std::string, PlannedFix> fixes;
+    for (const auto& gain : find({{"baseline", {1}}}).verdict.gains)
+      fixes[gain.planned.name()] = gain.planned;
+    return fixes;
+  }
+
+  static auto are_named(const std::vector<std::string>& names) {
+    std::vector<testing::Matcher<std::pair<const std::string, PlannedFix>>> keys;
+    keys.reserve(names.size());
+    for (const auto& name : names) keys.emplace_back(testing::Key(name));
+    return testing::UnorderedElementsAreArray(keys);
+  }
+
+  DiagnoseOptions options{.question = {.scenario = {.workload = {.shape = {1, 1, 337920, 1}}}}};
+  Scenario& scenario = options.question.scenario;
   DeviceInfo device = SoftDevice::description();
-  DeviceShare share;
-  std::map<std::string, double> company;
 };
 
 TEST_F(Diagnosis, FollowsThePlantedGainThroughDriftAndNoise) {
-  choose(Dest::zeroed);
   const auto causes = [&](double copy_gain, double reuse_gain) {
     const auto verdict =
         find({{"baseline", {10}}, {"tune-copy", {10 / copy_gain}}, {"reuse-destination", {10 / reuse_gain}}})
             .verdict;
     return cause_names(verdict.bottleneck) + "/" +
-           cause_names(verdict.runner_up.value_or(Gain{}).planned.remedy.cause);
+           cause_names(verdict.runner_up.value_or(Gain{}).planned.advice.cause);
   };
   EXPECT_EQ(causes(1, 1), "none/none");
   EXPECT_EQ(causes(1.08, 1), "none/copy");
@@ -90,24 +95,23 @@ TEST_F(Diagnosis, FollowsThePlantedGainThroughDriftAndNoise) {
 TEST_F(Diagnosis, TellsNoiseFromNothingToGain) {
   const auto quiet = find({{"baseline", {10}}});
   EXPECT_FALSE(quiet.verdict.too_noisy);
-  EXPECT_THAT(headline_of(quiet), HasSubstr("No single fix gains"));
+  EXPECT_THAT(said(quiet), HasSubstr("No single fix gains"));
 
   // The gain is real, and the control's interval reaches as far.
   const auto drowned = find({{"baseline", {10}}, {"control", {8, {}, 0.3}}, {"tune-copy", {8.3}}});
   EXPECT_EQ(outcome(drowned), "none");
-  EXPECT_THAT(headline_of(drowned), HasSubstr("too noisy to tell. tune-copy measured 1.2"));
+  EXPECT_THAT(said(drowned), HasSubstr("too noisy to tell. tune-copy measured 1.2"));
   EXPECT_TRUE(find({{"baseline", {10}}, {"control", {10, {}, 0.6}}}).verdict.too_noisy);
 }
 
 TEST_F(Diagnosis, AReadbackThatIsATinyPartOfTheUsersTimeIsElsewhere) {
-  choose(Dest::fresh);
   options.observed = {3, false};
   options.target_fps = 30;
-  const auto finding = find({{"baseline", {0.09}}, {"reuse-destination", {0.008}}});
+  const auto finding = find({{"baseline", {90}}, {"reuse-destination", {89}}});
   EXPECT_EQ(outcome(finding), "elsewhere");
-  EXPECT_NEAR(find_arm(finding.arms, "reuse-destination")->overall->value, 1, 1e-4);
+  EXPECT_NEAR(find_arm(finding.arms, "reuse-destination")->overall->value, 1, 1e-3);
   EXPECT_THAT(finding.meets_target, testing::IsEmpty());
-  EXPECT_THAT(headline_of(finding), HasSubstr("0.003% of your 3.00 s"));
+  EXPECT_THAT(said(finding), AllOf(HasSubstr("Today: 3.00 s"), HasSubstr("3% of your time")));
 }
 
 TEST_F(Diagnosis, TheRestOfTheUsersTimeDilutesEveryGain) {
@@ -118,89 +122,91 @@ TEST_F(Diagnosis, TheRestOfTheUsersTimeDilutesEveryGain) {
 }
 
 TEST_F(Diagnosis, ASlowLinkIsTheBottleneckAndTheTargetGetsItsRate) {
-  options.subject.workload = {{1620, 1920}, Dtype::u8, Order::row, 256, Sharding::interleaved};
+  scenario.workload = {{1620, 1920}, Dtype::u8, Order::row, 256, Sharding::interleaved};
   options.target_fps = 240;
-  share.link_rate = 0.5e9;
+  scenario.share.link_rate = 0.5e9;
   const auto finding = find({{"baseline", {0.5}},
                              {"remove-padding", {0.28, {{"moved_bytes", 1620 * 1920}}}},
                              {"strip-fused", {0.3}}});
   EXPECT_EQ(outcome(finding), "link");
-  EXPECT_DOUBLE_EQ(*finding.link_rate_needed, 240.0 * 1620 * 2048);
-  EXPECT_THAT(headline_of(finding), HasSubstr("240 frames/s needs a link of 0.796 GB/s"));
+  EXPECT_NEAR(*finding.link_rate_needed, 240.0 * 1620 * 2048, 1);
+  EXPECT_THAT(said(finding), HasSubstr("240 frames/s needs a link of 0.796 GB/s"));
 }
 
-TEST_F(Diagnosis, SmallPagesAreTheBottleneckOnACardAndAWarningWithoutOne) {
-  options.subject.workload = {{1, 1, 262144, 16}, Dtype::bf16, Order::row, 32, Sharding::interleaved};
-  EXPECT_THAT(headline_of(find({{"baseline", {0.8}}, {"tune-copy", {0.5}}})),
-              HasSubstr("to 105 frames/s: give --card"));
+TEST_F(Diagnosis, APassAfterTheReadCannotHideBehindTheLink) {
+  scenario.workload = {.shape = {32, 128256}, .sharding = Sharding::interleaved, .card = Card::wormhole};
+  scenario.method.strip = StripPass::ttnn;
+  const auto after_read = [](double strip_ms) {
+    return Scripted{0.5 + strip_ms, {{"device_share(s)", 5e-3}, {"strip_time(s)", strip_ms / 1e3}}, 0};
+  };
+  const auto finding = find({{"baseline", after_read(4)}, {"use-to-torch", after_read(1)}});
+  EXPECT_EQ(outcome(finding), "layout use-to-torch");
+  EXPECT_THAT(said(finding),
+              AllOf(HasSubstr("Today, with ttnn.to_torch: 9.00 ms"),
+                    HasSubstr("use-to-torch: 6.00 ms, 1.50x faster. Call readbench.to_torch")));
+  // The chart gives the fix the part that it saves, and none of the link's.
+  EXPECT_THAT(text_of(answer_of(finding)),
+              AllOf(testing::ContainsRegex("untilizing +4.00 ms +1.00 ms +={5}#{15}\n"),
+                    testing::ContainsRegex("link +4.50 ms +4.50 ms +=+\n")));
+}
 
-  options.subject.workload.card = Card::wormhole;
+TEST_F(Diagnosis, RemovingThePaddingMeasuresWhatTheNamedOpsGive) {
+  scenario.workload = {.shape = {1048576, 3}, .sharding = Sharding::interleaved, .card = Card::wormhole};
+  const PlannedFix narrow = offered().at("remove-padding");
+  EXPECT_EQ(narrow.after.workload.order, Order::row);
+  EXPECT_EQ(narrow.after.workload.moved_bytes(), 1048576 * 6);
+  EXPECT_THAT(narrow.advice.how,
+              HasSubstr("untilize_with_unpadding and ttnn.reshape it to [1, 1, 3072, 1024]"));
+
+  // A prime count of values fits no larger page, so its rows stay 2 B, padded to 32.
+  scenario.workload.shape = {65537, 1};
+  const PlannedFix prime = offered().at("remove-padding");
+  EXPECT_EQ(prime.measured[axis::workload].moved_bytes(), 65537 * 32);
+  EXPECT_THAT(prime.advice.how, Not(HasSubstr("reshape")));
+}
+
+TEST_F(Diagnosis, OffersAUserOfTtnnOnlyWhatPythonCanDo) {
+  scenario.workload = {.shape = {1000, 1000}, .card = Card::wormhole};
+  scenario.method.strip = StripPass::ttnn;
+  EXPECT_THAT(offered(), are_named({"use-to-torch", "remove-padding", "batch-commands"}));
+  EXPECT_THAT(offered().at("batch-commands").advice.how, HasSubstr("sharded_to_interleaved"));
+
+  scenario.workload = {
+      .shape = {32, 4096}, .order = Order::row, .sharding = Sharding::interleaved, .card = Card::wormhole};
+  EXPECT_THAT(offered(), are_named({"direct-read"}));
+  EXPECT_THAT(offered().at("direct-read").advice.how, HasSubstr("ttnn.copy_device_to_host_tensor"));
+
+  scenario.workload.mesh = {1, 8, {std::nullopt, 1}};
+  EXPECT_THAT(offered(), are_named({"join-fused", "direct-read"}));
+}
+
+TEST_F(Diagnosis, SmallPagesAreTheBottleneckOnACard) {
+  scenario.workload = {{1, 1, 262144, 16}, Dtype::bf16, Order::row, 32, Sharding::interleaved};
+  scenario.workload.card = Card::wormhole;
   const std::map<std::string, double> slow{{"device_share(s)", 8388608 / 0.88e9}};
   const auto finding = find({{"baseline", {0.8, slow}},
                              {"tune-copy", {0.5, slow}},
                              {"larger-pages", {0.8, {{"device_share(s)", 8.7e-4}}}}});
   EXPECT_EQ(outcome(finding), "pages larger-pages");
-  EXPECT_NEAR(finding.frames_per_second(finding.arms.front()), 105, 0.2);
+  EXPECT_NEAR(1 / finding.frame_seconds(finding.arms.front()), 105, 0.2);
 }
 
 TEST_F(Diagnosis, BlockFloatsAreConvertOrSayThatDecodingIsLeftOut) {
-  options.subject.workload = {.shape = {32, 128256}, .dtype = Dtype::bf8_b, .sharding = Sharding::width};
-  EXPECT_THAT(headline_of(find({{"baseline", {0.3}}})), HasSubstr("Decoding bfloat8_b is not counted"));
+  scenario.workload = {.shape = {32, 128256}, .dtype = Dtype::bf8_b, .sharding = Sharding::width};
+  EXPECT_THAT(said(find({{"baseline", {0.3}}})), HasSubstr("Decoding bfloat8_b is not counted"));
 
-  options.subject.choices = options.subject.choices.with(axis::to, HostType::f32);
+  scenario.method.to = HostType::f32;
   const auto finding = find({{"baseline", {6}}, {"convert-fused", {1}}});
   EXPECT_EQ(outcome(finding), "convert convert-fused");
-  EXPECT_THAT(headline_of(finding), Not(HasSubstr("not counted")));
-  EXPECT_THAT(answer_of(finding).body.text(),
-              HasSubstr("readbench::decode(to, Type::f32, from, Type::bfloat8_b"));
+  EXPECT_THAT(said(finding),
+              AllOf(Not(HasSubstr("not counted")), HasSubstr("readbench::decode(to, Type::f32")));
 }
 
 TEST_F(Diagnosis, UnderATenthOfPaddingIsLayout) {
-  options.subject.workload = {.shape = {32, 128256}, .sharding = Sharding::width};
+  scenario.workload = {.shape = {32, 128256}, .sharding = Sharding::width};
   EXPECT_EQ(outcome(find({{"baseline", {2}}, {"strip-fused", {1}}})), "layout strip-fused");
-  options.subject.workload.shape = {28, 128256};
+  scenario.workload.shape = {28, 128256};
   EXPECT_EQ(outcome(find({{"baseline", {2}}, {"strip-fused", {1}}})), "padding strip-fused");
-}
-
-TEST_F(Diagnosis, GivesTheGainBothWaysWhereTheAllocatorRecycles) {
-  options.subject.workload = {{5280, 4096}, Dtype::u8, Order::row, 32, Sharding::interleaved};
-  choose(Dest::zeroed);
-  const auto with_faults = [&](double faults, double ms) {
-    return find({{"baseline", {14, {{"page_faults", 5280}}, 0}},
-                 {"allocator", {ms, {{"page_faults", faults}}, 0}},
-                 {"reuse-destination", {2, {}, 0}},
-                 {"allocator-tune-copy", {ms / 1.2, {}, 0}}});
-  };
-  const auto recycled = with_faults(0, 2.8);
-  EXPECT_EQ(recycled.allocator_recycles, true);
-  EXPECT_THAT(headline_of(recycled),
-              testing::AllOf(HasSubstr("7.00x faster"), HasSubstr("recycled, and then the gain is 1.40x.")));
-  EXPECT_THAT(headline_of(with_faults(0, 2.1)),
-              HasSubstr("the gain is 1.05x and the bottleneck is copy (tune-copy, 1.2"));
-  const auto renewed = with_faults(5280, 14);
-  EXPECT_EQ(renewed.allocator_recycles, false);
-  EXPECT_THAT(headline_of(renewed), Not(HasSubstr("recycled")));
-}
-
-TEST_F(Diagnosis, SaysWhereAPlainStripWouldGainLess) {
-  choose(Dest::vector);
-  const std::map<std::string, double> strips{{"strip_time(s)", 0.002}};
-  const auto with = [&](double plain_ms, double fused_ms) {
-    return find({{"baseline", {60, strips, 0}},
-                 {"reuse-destination", {5, strips, 0}},
-                 {"strip-fused", {fused_ms, {}, 0}},
-                 {"plain-strip", {plain_ms, strips, 0}}});
-  };
-  EXPECT_THAT(headline_of(with(11, 30)),
-              testing::AllOf(HasSubstr("12.0x faster"), HasSubstr("plain loop, expect about 6.00x")));
-  EXPECT_THAT(headline_of(with(5.5, 30)), Not(HasSubstr("plain loop")));
-
-  const auto drops_the_pass = with(11, 2);
-  EXPECT_NEAR(*drops_the_pass.gain_with_plain_strip, 33, 1e-9);
-  EXPECT_THAT(headline_of(drops_the_pass), Not(HasSubstr("plain loop")));
-
-  options.observed = {0.066, false};
-  EXPECT_FALSE(with(11, 30).gain_with_plain_strip);
 }
 
 TEST_F(Diagnosis, RecommendsLessWorkOnlyAmongEquals) {
@@ -208,63 +214,68 @@ TEST_F(Diagnosis, RecommendsLessWorkOnlyAmongEquals) {
             "padding strip-fused");
   EXPECT_EQ(outcome(find({{"baseline", {10}}, {"remove-padding", {2}}, {"strip-fused", {2.4}}})),
             "padding remove-padding");
-  choose(Dest::zeroed);
   EXPECT_EQ(outcome(find({{"baseline", {10}}, {"pool-destination", {2}}, {"reuse-destination", {2.03}}})),
             "destination reuse-destination");
 }
 
-TEST_F(Diagnosis, NamesWhatToDoSecondWhereAllClearlyWins) {
-  choose(Dest::zeroed);
-  company = {{"remove-padding", 60}, {"batch-commands", 1.2}, {"reuse-destination", 8}};
-  EXPECT_THAT(headline_of(find({{"baseline", {25}}, {"remove-padding", {0.8}}, {"all", {0.08}}})),
-              HasSubstr("Then do reuse-destination"));
-  EXPECT_FALSE(find({{"baseline", {25}}, {"remove-padding", {0.8}}, {"all", {0.78}}}).second);
+TEST_F(Diagnosis, AllIsNeverWorseThanOneFixAndKeepsItsName) {
+  const auto with_all = [&](double ms, const std::vector<std::string>& chain) {
+    return find({{"baseline", {25}}, {"remove-padding", {0.8}}, {"all", {ms}}}, chain);
+  };
+  const auto better = with_all(0.08, {"remove-padding", "reuse-destination"});
+  EXPECT_EQ(better.second->name(), "reuse-destination");
+  EXPECT_THAT(said(better), HasSubstr("Together, remove-padding + reuse-destination: "));
+
+  const auto worse = with_all(3, {"strip-fused", "batch-commands"});
+  EXPECT_FALSE(worse.second);
+  EXPECT_EQ(worse.arms.back().time(), worse.advised().time());
+  EXPECT_EQ(worse.arms.back().record.step, better.arms.back().record.step);
+  EXPECT_THAT(worse.arms.back().record.step, testing::EndsWith("/arm:all"));
 }
 
 TEST_F(Diagnosis, MakesOneStatementOnTheUsersFigure) {
   const auto statement = [&](double ms) {
     options.observed = {ms / 1e3, false};
-    const auto findings =
-        answer_of(find({{"baseline", {26, {{"destination_time(s)", 0.022}, {"copy_time(s)", 0.004}}}}}))
-            .findings;
-    EXPECT_EQ(findings.size(), 1);
-    return findings.at(0);
+    return answer_of(find({{"baseline", {26, {{"destination_time(s)", 0.022}}}}})).findings.back();
   };
-  EXPECT_THAT(statement(10.8),
-              testing::AllOf(HasSubstr("is under the baseline"), Not(HasSubstr("unexplained"))));
-  EXPECT_THAT(statement(4.2), HasSubstr("copy alone could account for it"));
+  EXPECT_THAT(statement(10.8), AllOf(HasSubstr("does less than is assumed"), Not(HasSubstr("unexplained"))));
+  EXPECT_THAT(statement(4.2), HasSubstr("copying alone could account for it"));
   EXPECT_THAT(statement(28), HasSubstr("within 25%"));
   EXPECT_THAT(statement(40), HasSubstr("that is unexplained"));
-
-  options.observed = {0.005, false};
-  EXPECT_THAT(headline_of(find({{"baseline", {25, {}, 0}}, {"remove-padding", {1, {}, 0}}})),
-              HasSubstr("From your 5.00 ms, expect about 5.00x"));
 }
 
-TEST_F(Diagnosis, ARealDeviceGetsItsOwnFixesInItsOwnCalls) {
-  device = {
-      .name = "cuda:0", .host_only = false, .writes_to_target = true, .copies_2d = true, .pins_memory = true};
-  device.modes = {Mode::per_core, Mode::batched, Mode::gather, Mode::batch_api, Mode::graph};
-  options.subject.workload = {{2048, 750}, Dtype::f32, Order::row, 4096, Sharding::height, {2048, 1}};
-  const auto finding =
-      find({{"baseline", {30}}, {"batch-commands", {2.3}}, {"async-reads", {1}}, {"one-2d-copy", {0.24}}});
-  EXPECT_EQ(outcome(finding), "commands one-2d-copy");
+TEST_F(Diagnosis, AGpuGetsItsOwnFixesInItsOwnCalls) {
+  device = scripted_gpu();
+  scenario = {dense_tensor({2048, 750}, Dtype::f32, 4096, 1024), Runtime::cuda, {"cuda", 0}};
+  EXPECT_EQ(
+      outcome(find(
+          {{"baseline", {30}}, {"batch-commands", {2.3}}, {"async-reads", {1}}, {"one-2d-copy", {0.24}}})),
+      "commands one-2d-copy");
+  auto fixes = offered();
+  for (const auto& [fix, call] : std::map<std::string, std::string>{{"async-reads", "cudaMemcpyAsync"},
+                                                                    {"batch-api", "cudaMemcpyBatchAsync"},
+                                                                    {"graph", "cudaGraphLaunch"},
+                                                                    {"one-2d-copy", "cudaMemcpy2DAsync"},
+                                                                    {"pin-destination", "cudaHostAlloc"},
+                                                                    {"batch-commands", "cudaLaunchKernel"},
+                                                                    {"remove-padding", "cudaLaunchKernel"}})
+    EXPECT_THAT(fixes[fix].advice.how, HasSubstr(call)) << fix;
+  EXPECT_FALSE(fixes.contains("tune-copy"));
 
-  std::map<std::string, std::string> hows;
-  for (const auto& gain : finding.verdict.gains)
-    hows[std::string(gain.planned.fix->name)] = gain.planned.remedy.how;
-  for (const auto& [fix, call] : std::map<std::string, std::string>{{"async-reads", "<async>"},
-                                                                    {"batch-api", "<batch>"},
-                                                                    {"graph", "<replay>"},
-                                                                    {"one-2d-copy", "<2d>"},
-                                                                    {"pin-destination", "<pin>"},
-                                                                    {"batch-commands", "<launch>"},
-                                                                    {"remove-padding", "<launch>"}})
-    EXPECT_THAT(hows[fix], HasSubstr(call)) << fix;
-  EXPECT_FALSE(hows.contains("tune-copy"));
-  for (const auto& [fix, how] : hows) EXPECT_THAT(std::ranges::count(how, '\n'), testing::AnyOf(1, 2)) << fix;
+  EXPECT_THAT(said(find({{"baseline", {30, {{"device_time(s)", 0.028}}}}})),
+              HasSubstr("the transfer itself, at"));
+  scenario.workload = dense_tensor({1}, Dtype::f32);
+  EXPECT_THAT(said(find({{"baseline", {0.01, {{"device_time(s)", 8e-6}}}}})),
+              AllOf(HasSubstr("one round trip"), Not(HasSubstr("B/s"))));
+}
 
-  EXPECT_EQ(outcome(find({{"baseline", {30, {{"device_time(s)", 0.028}}}}})), "link");
+TEST_F(Diagnosis, WithoutTheGpuOnlyTheHostsShareIsPromised) {
+  scenario = {scattered_blocks(256, 32768), Runtime::hip};
+  EXPECT_THAT(offered(), are_named({"reuse-destination", "huge-destination", "pool-destination"}));
+  EXPECT_THAT(said(find({{"baseline", {1}}})), AllOf(HasSubstr("the host's share only"),
+                                                     HasSubstr("measured too: batch-commands, async-reads")));
+  scenario.share.command_seconds = 5e-6;
+  EXPECT_THAT(offered().at("batch-commands").advice.how, HasSubstr("hipLaunchKernel"));
 }
 
 }  // namespace

@@ -11,9 +11,9 @@
 namespace readbench {
 namespace {
 
-const Subject& square_tensor() {
-  static const Subject subject{.workload = {.shape = {1024, 1024}}};
-  return subject;
+const Question& square_tensor() {
+  static const Question question{.scenario = {.workload = {.shape = {1024, 1024}}}};
+  return question;
 }
 
 struct SweepScript {
@@ -75,8 +75,8 @@ CeilingArms scripted_kernels() {
 
 TEST(Ceiling, AFigureAboveItGetsAComment) {
   const auto headline = [](double rate) {
-    return answer_of(
-               find_ceiling({.subject = square_tensor(), .observed = {{rate, true}}}, scripted_kernels(), {}))
+    return answer_of(find_ceiling({.question = square_tensor(), .observed = {{rate, true}}},
+                                  scripted_kernels(), {}))
         .headline;
   };
   EXPECT_THAT(headline(5e9), testing::EndsWith("is 50% of that ceiling."));
@@ -90,14 +90,14 @@ TEST(Ceiling, ARealDevicesFigureIsHeldAgainstItsLink) {
     arms.link.back().measured = arms.link.back().measured.with(axis::host_memory, memory);
   }
   const auto observed =
-      *find_ceiling({.subject = square_tensor(), .observed = {{13e9, true}}}, arms, {}).observed;
+      *find_ceiling({.question = square_tensor(), .observed = {{13e9, true}}}, arms, {}).observed;
   EXPECT_TRUE(observed.against_link);
   EXPECT_NEAR(observed.fraction, 0.5, 1e-9);
   EXPECT_THAT(observed.reproduced_by, testing::ElementsAre(testing::Field(&Likeness::name, "link-pageable")));
 }
 
 TEST(Padding, ItsHeadlineAndBudgetStopAtTheLink) {
-  const Case baseline = square_tensor().baseline();
+  const Case baseline = square_tensor().readback(square_tensor().scenario);
   const auto arm = [&](const std::string& name, double ms, double link_ms) {
     return scripted_arm(baseline.as(name), ms / 1e3, {{"device_share(s)", link_ms / 1e3}}, 0);
   };
@@ -106,13 +106,13 @@ TEST(Padding, ItsHeadlineAndBudgetStopAtTheLink) {
         {square_tensor()},
         {arm("strip-after", 8, link_ms), arm("control", 8, link_ms), arm("padded", 6, link_ms),
          arm("strip-fused", 1, link_ms), arm("device-packed", 2, packed_link_ms)},
-        {.fitted_on = {square_tensor().workload, square_tensor().workload}}, {});
+        {.fitted_on = {square_tensor().scenario.workload, square_tensor().scenario.workload}}, {});
   };
-  EXPECT_THAT(answer_of(find(0, 0)).headline, testing::HasSubstr("strip-fused, 8.00x faster"));
+  EXPECT_THAT(answer_of(find(0, 0)).findings.at(0), testing::HasSubstr("strip-fused: 1.00 ms, 8.00x faster"));
   const auto capped = find(4, 1);
-  EXPECT_THAT(answer_of(capped).headline, testing::HasSubstr("device-packed, 4.00x faster"));
+  EXPECT_THAT(answer_of(capped).findings.at(0), testing::HasSubstr("device-packed: 2.00 ms, 4.00x faster"));
   EXPECT_NEAR(capped.budget->over_rival_seconds, 2e-3, 1e-9);
-  EXPECT_THAT(answer_of(find(20, 20)).headline, testing::HasSubstr("The device's share is the larger"));
+  EXPECT_THAT(answer_of(find(20, 20)).findings.at(0), testing::HasSubstr("The device's share is the larger"));
 }
 
 }  // namespace

@@ -72,7 +72,7 @@ TEST(Prediction, StaysOnItsOwnSideOfWhereTheStripStartsToStream) {
 
 TEST(Observed, NamesTheStagesThatCouldAccountForIt) {
   const std::vector<StageTime> stages{
-      {"destination", 8e-3}, {"generate", 1e-5}, {"copy", 2e-3}, {"strip", 1e-3}};
+      {"destination", "", 8e-3}, {"generate", "", 1e-5}, {"copy", "", 2e-3}, {"strip", "", 1e-3}};
   const auto named = [](const char* name) { return testing::Field(&StageTime::name, name); };
   EXPECT_THAT(stages_explaining(9.9e-3, stages), testing::ElementsAre(named("destination"), named("copy")));
   EXPECT_THAT(stages_explaining(2.1e-3, stages), testing::ElementsAre(named("copy")));

@@ -6,7 +6,7 @@
 #include <random>
 #include <string>
 
-#include "questions/arm.hpp"
+#include "questions/answer.hpp"
 
 namespace readbench {
 
@@ -28,7 +28,35 @@ inline Arm scripted_arm(const Case& measured, double seconds, std::map<std::stri
                {"moved_bytes", 1e6},
                {"useful(GB/s)", 1}});
   for (const auto& [name, value] : rows) arm.record.add(name, value);
+  arm.figures = {.time = {time, time, time},
+                 .moved_bytes = arm.count("moved_bytes"),
+                 .device_share_seconds = arm.record.find("device_share(s)").value_or(0)};
+  // What the rows give to no stage is the copy's.
+  double left = time;
+  for (const Stage stage : {Stage::destination, Stage::strip, Stage::convert, Stage::join}) {
+    const double part = arm.record.find(stage_names(stage) + "_time(s)").value_or(0) * time / seconds;
+    arm.figures.stage_seconds[static_cast<std::size_t>(stage)] = part;
+    left -= part;
+  }
+  arm.figures.stage_seconds[static_cast<std::size_t>(Stage::copy)] = left;
   return arm;
+}
+
+// The short answer, as a terminal shows it.
+inline std::string text_of(const Answer& answer) {
+  Document whole;
+  whole.headline(answer.headline);
+  whole.append(answer.body);
+  return whole.text();
+}
+
+// A GPU with every mode, which is described and never opened.
+inline DeviceInfo scripted_gpu() {
+  DeviceInfo device{.name = "cuda:0"};
+  device.modes = {Mode::per_core, Mode::batched, Mode::gather, Mode::batch_api, Mode::graph};
+  device.host_only = false;
+  device.writes_to_target = device.copies_2d = device.pins_memory = true;
+  return device;
 }
 
 }  // namespace readbench

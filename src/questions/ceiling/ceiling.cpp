@@ -17,7 +17,7 @@ constexpr double conditions_weight = 8;
 constexpr double numa_weight = 3;
 constexpr double link_weight = 3;
 
-std::vector<Case> kernel_cases(const Subject& subject, const Case& reference, Ranks& ranks) {
+std::vector<Case> kernel_cases(const Question& question, const Case& reference, Ranks& ranks) {
   std::vector<Case> cases{reference.as("memcpy"), reference.as("control")};
   const auto add = [&](const std::string& kernel) {
     if (std::ranges::count(cases, kernel, &Case::arm) == 0)
@@ -25,13 +25,19 @@ std::vector<Case> kernel_cases(const Subject& subject, const Case& reference, Ra
   };
   add("auto");
   add("library");
-  add(subject.choices[axis::kernel]);
+  add(question.scenario.method.kernel);
   for (const auto& kernel : all_kernels()) {
     if (kernel.role == Role::copy && ranks.least(isa_usable(kernel.isa) ? 1 : 0) != 0)
       add(std::string(kernel.name));
   }
-  cases.push_back(subject.case_of(hugepage_read()).with(axis::bytes, reference[axis::bytes]).as("read"));
-  cases.push_back(subject.case_of(hugepage_write()).with(axis::bytes, reference[axis::bytes]).as("write"));
+  cases.push_back(question.case_of(hugepage_read())
+                      .with(axis::bytes, reference[axis::bytes])
+                      .with(axis::cache, reference[axis::cache])
+                      .as("read"));
+  cases.push_back(question.case_of(hugepage_write())
+                      .with(axis::bytes, reference[axis::bytes])
+                      .with(axis::cache, reference[axis::cache])
+                      .as("write"));
   return cases;
 }
 
@@ -44,11 +50,11 @@ std::vector<Case> condition_cases(const std::vector<Condition>& conditions) {
   return cases;
 }
 
-std::vector<Case> link_cases(const Subject& subject, std::size_t bytes) {
+std::vector<Case> link_cases(const Question& question, std::size_t bytes) {
   std::vector<Case> cases;
   for (const auto direction : {Direction::to_host, Direction::to_device}) {
     for (const auto memory : {HostMemory::pinned, HostMemory::registered, HostMemory::pageable}) {
-      cases.push_back(subject.case_of(dispatch_link())
+      cases.push_back(question.case_of(dispatch_link())
                           .with(axis::bytes, bytes)
                           .with(axis::direction, direction)
                           .with(axis::host_memory, memory)
@@ -92,7 +98,7 @@ std::vector<Likeness> likenesses(const CeilingArms& arms, Direction direction) {
 ObservedCopy place_observed(const CeilingFinding& finding, const Observed& observed) {
   const Arm& best = finding.arms.kernels[finding.best];
   const std::size_t bytes = best.count("moved_bytes");
-  const Direction direction = finding.options.subject.choices[axis::direction];
+  const Direction direction = finding.options.question.scenario.method.direction;
   const auto link_rate = direction == Direction::to_host ? finding.to_host_rate : finding.to_device_rate;
   ObservedCopy copy{.rate = ratio_of(bytes, observed.seconds(bytes)), .against_link = link_rate.has_value()};
   copy.fraction = copy.rate / link_rate.value_or(best.rate());
@@ -137,14 +143,16 @@ CeilingFinding find_ceiling(const CeilingOptions& options, CeilingArms arms, Run
 }
 
 CeilingFinding ask(const CeilingOptions& options, RunContext& context, RunLog& log) {
-  const Subject& subject = options.subject;
-  ArmRunner runner(subject, context, log, options.seconds);
-  const std::size_t bytes = options.bytes.value_or(subject.workload.moved_bytes());
-  const Case reference =
-      subject.case_of(hugepage_copy()).with(axis::bytes, bytes).with(axis::kernel, "memcpy");
+  const Question& question = options.question;
+  ArmRunner runner(question, context, log, options.seconds);
+  const std::size_t bytes = options.bytes.value_or(question.scenario.workload.moved_bytes());
+  const Case reference = question.case_of(hugepage_copy())
+                             .with(axis::bytes, bytes)
+                             .with(axis::cache, options.cache)
+                             .with(axis::kernel, "memcpy");
   for (const auto threads : options.threads) static_cast<void>(context.plan_for(reference).cpus_for(threads));
   const bool has_link = !runner.device().host_only;
-  if (const auto reason = has_link ? context.why_not(subject.case_of(dispatch_link())) : std::nullopt)
+  if (const auto reason = has_link ? context.why_not(question.case_of(dispatch_link())) : std::nullopt)
     throw Unavailable(*reason);
   std::vector<std::vector<Case>> numa_groups;
   if (options.conditions && context.ranks().size() == 1)
@@ -157,10 +165,10 @@ CeilingFinding ask(const CeilingOptions& options, RunContext& context, RunLog& l
   };
 
   CeilingArms arms{
-      .kernels = runner.compare(kernel_cases(subject, reference, context.ranks()), portion(kernels_weight))};
+      .kernels = runner.compare(kernel_cases(question, reference, context.ranks()), portion(kernels_weight))};
   runner.keep(arms.kernels);
   if (options.conditions) {
-    const std::size_t pieces = std::min({subject.workload.commands(), bytes, max_cores});
+    const std::size_t pieces = std::min({question.scenario.workload.commands(), bytes, max_cores});
     arms.conditions = conditions_for(arms.kernels.front(), pieces, options.threads, runner);
     arms.by_condition =
         measure_part(runner, condition_cases(arms.conditions), portion(conditions_weight), "conditions");
@@ -171,7 +179,7 @@ CeilingFinding ask(const CeilingOptions& options, RunContext& context, RunLog& l
   }
   if (has_link) {
     arms.pcie = pcie_chain_under_load(runner.device().bus_address, [&] {
-      arms.link = measure_part(runner, link_cases(subject, bytes), 1, "link");
+      arms.link = measure_part(runner, link_cases(question, bytes), 1, "link");
     });
   }
   return find_ceiling(options, std::move(arms), runner.run_facts());

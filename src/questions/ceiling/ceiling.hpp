@@ -14,11 +14,12 @@
 namespace readbench {
 
 struct CeilingOptions {
-  Subject subject;
+  Question question;
   std::optional<std::size_t> bytes;  // in place of the workload's
   std::vector<std::size_t> threads;
   bool conditions = true;
   std::optional<Observed> observed;
+  Cache cache = Cache::cold;
   double seconds = 13;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 std::string observed_clause(const ObservedCopy& observed) {
   const auto text =
-      fmt::format(" Your {} is {} of {}", format_rate(observed.rate), percent_text(observed.fraction),
+      fmt::format(" Your {} is {} of {}", format_rate(observed.rate), format_percent(observed.fraction),
                   observed.against_link ? "the link's rate" : "that ceiling");
   if (observed.fraction <= least_speedup) return text + ".";
   return text +
@@ -112,7 +112,7 @@ void add_link(Document& body, const CeilingFinding& finding) {
     rows.push_back({direction_names(arm.measured[axis::direction]),
                     host_memory_names(arm.measured[axis::host_memory]), format_seconds(arm.time()),
                     format_figure(arm.rate() / 1e9),
-                    rated ? percent_text(arm.rate() / rated->narrowest().rate().bytes_a_second()) : ""});
+                    rated ? format_percent(arm.rate() / rated->narrowest().rate().bytes_a_second()) : ""});
   }
   body.gap();
   body.paragraph(fmt::format("The link of {}, {}: {}", device.name, device.model,
@@ -168,13 +168,16 @@ Json ceiling_verdict(const CeilingFinding& finding) {
 
 Answer answer_of(const CeilingFinding& finding) {
   const CeilingArms& arms = finding.arms;
-  Subject subject = finding.options.subject;
-  if (finding.options.bytes) subject = {plain_bytes(*finding.options.bytes)};
+  Question question = finding.options.question;
+  if (finding.options.bytes)
+    question = {
+        .scenario = {.workload = plain_bytes(*finding.options.bytes), .device = question.scenario.device}};
   Answer answer{.headline = ceiling_headline(finding),
-                .json = common_json(subject, finding.run_facts, arms.kernels)};
+                .json = common_json(question, finding.run_facts, arms.kernels)};
   answer.json["verdict"] = ceiling_verdict(finding);
   if (finding.observed)
-    answer.json["given"]["observed_s"] = ratio_of(subject.workload.moved_bytes(), finding.observed->rate);
+    answer.json["given"]["observed_s"] =
+        ratio_of(question.scenario.workload.moved_bytes(), finding.observed->rate);
   auto all = arms.kernels;
   for (const auto& [key, part] :
        {std::pair{"conditions", &arms.by_condition}, {"numa", &arms.numa}, {"link", &arms.link}}) {

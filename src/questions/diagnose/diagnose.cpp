@@ -3,128 +3,110 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/units.hpp"
+#include "hugepage/pool.hpp"
 
 namespace readbench {
 namespace {
 
-// The real allocator counts as recycling if it takes under this part of new memory's page faults.
-constexpr double recycled_faults = 0.25;
-
-// Every card's link is near its best with pages of this size.
-constexpr std::size_t ample_page_bytes = 512;
-
-std::vector<StageTime> stages_of(const Arm& arm) {
-  std::vector<StageTime> stages;
-  for (const std::string name : {"destination", "generate", "wait", "copy", "strip", "convert"}) {
-    if (const auto seconds = arm.record.find(name + "_time(s)")) stages.push_back({name, *seconds});
+// The chain was chosen on short trials. Where the full rounds show that one fix alone does as well, or that
+// none helps, that is the best there is, and `all` takes its samples.
+void settle_all(DiagnoseFinding& finding, const DiagnosePlan& plan) {
+  auto& arms = finding.arms;
+  const std::size_t singles = 2 + plan.fixes.size();
+  std::size_t best = 0;
+  for (std::size_t i = 2; i < arms.size(); ++i) {
+    if (arms[i].overall->value > arms[best].overall->value) best = i;
   }
-  return stages;
-}
-
-template <class ArmName>
-Verdict verdict_over(const Arm& baseline, const DiagnosePlan& plan, const std::vector<Arm>& arms,
-                     std::optional<double> observed_seconds, ArmName arm_name) {
-  std::vector<Candidate> candidates;
-  for (const auto& planned : plan.fixes) {
-    if (const Arm* arm = find_arm(arms, arm_name(planned))) candidates.push_back({planned, *arm});
+  if (best == singles) {
+    finding.together = plan.chain;
+    return;
   }
-  const Estimate control = frame_speedup(arms[0], arms[1], rest_of(observed_seconds, arms[0]));
-  return reach_verdict(baseline, control, candidates, observed_seconds);
-}
-
-// A plain loop takes longer in every arm that keeps the pass. The user's own figure already includes that.
-std::optional<double> gain_with_plain_strip(const Verdict& verdict, const std::vector<Arm>& arms) {
-  const Arm* const plain = find_arm(arms, plain_strip_arm);
-  if (plain == nullptr || !verdict.fix) return {};
-  // Without that arm, the baseline reuses its buffers itself.
-  const Arm* const reused = find_arm(arms, "reuse-destination");
-  const double longer = plain->time() - (reused != nullptr ? *reused : arms[0]).time();
-  const auto frame = [&](const Arm& arm) {
-    const bool strips = arm.record.find("strip_time(s)").value_or(0) > 0;
-    return std::max(arm.time() + (strips ? longer : 0), arm.device_seconds());
-  };
-  return frame(arms[0]) / frame(*find_arm(arms, verdict.fix->planned.fix->name));
+  if (best != 0) finding.together = {plan.fixes[best - 2]};
+  Arm all = arms[best];
+  all.measured = all.measured.as("all").named_like(plan.baseline);
+  all.record.step = all.measured.name();
+  arms.resize(singles);
+  arms.push_back(std::move(all));
 }
 
 void find_second_fix(DiagnoseFinding& finding) {
   const Verdict& verdict = finding.verdict;
-  const Arm& single =
-      verdict.fix ? *find_arm(finding.arms, verdict.fix->planned.fix->name) : finding.arms.front();
   finding.all_beats_fix =
       verdict.bottleneck != Cause::elsewhere &&
-      frame_speedup(single, finding.arms.back(), verdict.rest_seconds).low > worthwhile_speedup;
+      frame_speedup(finding.advised(), finding.arms.back(), verdict.rest_seconds).low > worthwhile_speedup;
   if (!finding.all_beats_fix || !verdict.fix) return;
-  for (const auto& gain : verdict.gains) {
-    const auto& in_company = gain.planned.gain_in_company;
-    const bool better = !finding.second || in_company > finding.second->planned.gain_in_company;
-    if (in_company && better && gain.planned.fix->slot != verdict.fix->planned.fix->slot)
-      finding.second = gain;
-  }
+  const auto next = std::ranges::find_if(finding.together, [&](const PlannedFix& planned) {
+    return planned.fix->applies(verdict.fix->planned.after);
+  });
+  if (next != finding.together.end()) finding.second = *next;
 }
 
 void hold_against_target(DiagnoseFinding& finding, double target_fps) {
-  for (const auto& arm : finding.arms) {
-    const bool is_choice = arm.name() != "control" && arm.name() != allocator_arm;
-    if (is_choice && finding.frames_per_second(arm) >= target_fps) finding.meets_target.push_back(arm.name());
-  }
   const Arm& baseline = finding.arms.front();
+  for (const auto& arm : finding.arms) {
+    const bool is_control = &arm == &finding.arms[1];
+    if (!is_control && 1 / finding.frame_seconds(arm) >= target_fps)
+      finding.meets_target.push_back(arm.name());
+  }
+  const Scenario& scenario = finding.options.question.scenario;
+  const Figures& figures = baseline.figures;
   const double commands =
-      baseline.record.at("commands") * finding.run_facts.share.command_seconds.value_or(0);
-  const double link_seconds = 1 / target_fps - commands - finding.verdict.rest_seconds;
-  if (link_seconds > 0) finding.link_rate_needed = baseline.record.at("moved_bytes") / link_seconds;
+      static_cast<double>(baseline.count("commands")) * scenario.share.command_seconds.value_or(0);
+  const double apart = baseline.time() - figures.seconds_in(Stage::generate) -
+                       figures.seconds_in(Stage::copy) - figures.seconds_in(Stage::device);
+  const double link_seconds = 1 / target_fps - commands - apart - finding.verdict.rest_seconds;
+  if (link_seconds > 0) finding.link_rate_needed = static_cast<double>(figures.moved_bytes) / link_seconds;
 }
 
-std::optional<double> frame_on_a_card(Workload workload, const Arm& baseline) {
-  const bool has_pages = workload.order != Order::dense && !workload.scattered;
-  if (!has_pages || baseline.device_seconds() > 0 || workload.geometry().page_bytes >= ample_page_bytes)
-    return {};
-  const std::size_t moved_bytes = workload.moved_bytes();
-  workload.card = Card::wormhole;
-  const double seconds = ratio_of(moved_bytes, workload.link_rate()->bytes_a_second);
-  return seconds > baseline.time() ? std::optional(seconds) : std::nullopt;
+std::optional<std::string> why_not_here(const Case& measured, RunContext& context) {
+  const Dest dest = measured[axis::dest];
+  if ((dest == Dest::huge || dest == Dest::fresh_huge) &&
+      !has_pages(Pages::transparent, measured[axis::workload].moved_bytes(), context.plan_for(measured).node))
+    return "this host has no transparent huge pages; see `readbench doctor`";
+  return context.why_not(measured);
 }
 
 }  // namespace
 
+std::vector<StageTime> frame_parts(const Arm& arm) {
+  const auto in = [&](Stage stage) { return arm.figures.seconds_in(stage); };
+  const Workload workload = arm.measured[axis::workload];
+  return {{"destination", "getting the buffers", in(Stage::destination)},
+          {"generate", "issuing the commands", in(Stage::generate)},
+          {"wait", "waiting for the device", in(Stage::device)},
+          {"link", "waiting for the link", arm.frame_seconds() - arm.time()},
+          {"copy", "copying", in(Stage::copy)},
+          {"strip", workload.order == Order::tile ? "untilizing" : "dropping the padding", in(Stage::strip)},
+          {"convert", "converting", in(Stage::convert)},
+          {"join", "joining the parts", in(Stage::join)}};
+}
+
 DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePlan& plan,
                                 std::vector<Arm> arms, RunFacts run_facts) {
   DiagnoseFinding finding{
-      .options = options, .run_facts = std::move(run_facts), .stages = stages_of(arms[0])};
+      .options = options, .run_facts = std::move(run_facts), .need_device = plan.need_device};
   if (options.observed) {
-    finding.observed_seconds = options.observed->seconds(arms[0].count("moved_bytes"));
-    const bool link_bound = arms[0].device_seconds() > arms[0].time();
-    finding.explained_by = stages_explaining(
-        *finding.observed_seconds,
-        link_bound ? std::vector<StageTime>{{"link", arms[0].device_seconds()}} : finding.stages);
+    finding.observed_seconds = options.observed->seconds(arms[0].figures.moved_bytes);
+    finding.explained_by = stages_explaining(*finding.observed_seconds, frame_parts(arms[0]));
   }
-  finding.verdict = verdict_over(arms[0], plan, arms, finding.observed_seconds,
-                                 [](const PlannedFix& planned) { return planned.fix->name; });
-  if (const Arm* allocator = find_arm(arms, allocator_arm)) {
-    finding.with_allocator = verdict_over(*allocator, plan, arms, finding.observed_seconds,
-                                          [](const PlannedFix& planned) { return planned.allocator_arm; });
-    if (!is_reused(arms[0].measured[axis::dest]))
-      finding.allocator_recycles =
-          allocator->record.at("page_faults") < recycled_faults * arms[0].record.at("page_faults");
-  }
-
-  if (!options.observed) finding.gain_with_plain_strip = gain_with_plain_strip(finding.verdict, arms);
-
-  arms.resize(plan.listed);
+  finding.verdict = reach_verdict(arms, plan.fixes, finding.observed_seconds);
   for (auto& arm : arms) arm.overall = frame_speedup(arms[0], arm, finding.verdict.rest_seconds);
   finding.arms = std::move(arms);
+  settle_all(finding, plan);
   find_second_fix(finding);
   if (options.target_fps) hold_against_target(finding, *options.target_fps);
-  if (finding.run_facts.device.host_only)
-    finding.card_frame_seconds = frame_on_a_card(options.subject.workload, finding.arms.front());
   return finding;
 }
 
 DiagnoseFinding ask(const DiagnoseOptions& options, RunContext& context, RunLog& log) {
-  ArmRunner runner(options.subject, context, log, options.seconds);
+  ArmRunner runner(options.question, context, log, options.seconds);
   runner.require_room();
-  const DiagnosePlan plan = plan_diagnose(options.subject, options.observed.has_value(), runner);
-  auto arms = runner.compare(plan.cases);
+  const DiagnosePlan plan = plan_diagnose(
+      options.question, {.why_not = [&](const Case& measured) { return why_not_here(measured, context); },
+                         .measure = [&](const std::vector<Case>& cases,
+                                        double portion) { return runner.try_out(cases, portion); }});
+  for (const auto& [measured, reason] : plan.skipped) runner.skip(measured, reason);
+  auto arms = runner.compare(plan.cases());
   auto finding = find_bottleneck(options, plan, std::move(arms), runner.run_facts());
   runner.keep(finding.arms);
   return finding;

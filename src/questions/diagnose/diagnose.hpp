@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "inspect/trace_site.hpp"
 #include "questions/answer.hpp"
 #include "questions/diagnose/verdict.hpp"
 #include "questions/observed.hpp"
@@ -12,28 +13,23 @@
 namespace readbench {
 
 struct DiagnoseOptions {
-  Subject subject;
+  Question question;
   std::optional<Observed> observed;
   std::optional<double> target_fps;
+  std::optional<programs::TraceSite> site;  // that the scenario is a burst of
   double seconds = 8;
 };
 
 struct DiagnoseFinding {
   DiagnoseOptions options;
   RunFacts run_facts;
-  std::vector<Arm> arms;  // the baseline first, and `all` last
-  std::vector<StageTime> stages;
+  std::vector<Arm> arms;  // the baseline, its control, the fixes, and last `all`
   Verdict verdict;
+  std::vector<std::string> need_device;  // the fixes that only a GPU can measure
 
-  // The verdict for a program that makes its buffers with the real allocator, if it may.
-  std::optional<Verdict> with_allocator;
-  std::optional<bool> allocator_recycles;
-
-  // What the recommended fix gains if the strip that we assumed to be ours is a plain loop.
-  std::optional<double> gain_with_plain_strip;
-
-  bool all_beats_fix = false;  // or, with no fix, the baseline
-  std::optional<Gain> second;  // the fix that then gains most
+  std::vector<PlannedFix> together;  // what `all` holds, in the order to make them
+  bool all_beats_fix = false;        // or, with no fix, the baseline
+  std::optional<PlannedFix> second;  // the fix to make after the first
 
   std::optional<double> observed_seconds;
   std::vector<StageTime> explained_by;
@@ -41,13 +37,19 @@ struct DiagnoseFinding {
   std::vector<std::string> meets_target;
   std::optional<double> link_rate_needed;  // for the target, in bytes a second
 
-  // With no link given: the frame that a card's link would hold these pages to, if it is the slower side.
-  std::optional<double> card_frame_seconds;
+  // With what is left of the user's figure.
+  [[nodiscard]] double frame_seconds(const Arm& arm) const {
+    return arm.frame_seconds() + verdict.rest_seconds;
+  }
 
-  [[nodiscard]] double frames_per_second(const Arm& arm) const {
-    return 1 / (arm.frame_seconds() + verdict.rest_seconds);
+  // The arm of the fix to make, or else the baseline.
+  [[nodiscard]] const Arm& advised() const {
+    return verdict.fix ? *find_arm(arms, verdict.fix->planned.fix->name) : arms.front();
   }
 };
+
+// The parts of an arm's frame, in the order in which they happen. Every arm has the same ones.
+std::vector<StageTime> frame_parts(const Arm& arm);
 
 // `arms` are the plan's cases, measured.
 DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePlan& plan,
@@ -55,7 +57,10 @@ DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePl
 
 DiagnoseFinding ask(const DiagnoseOptions& options, RunContext& context, RunLog& log);
 
-std::string headline_of(const DiagnoseFinding& finding);
+// The parts of answer_of(): the sentences that people act on, and the JSON.
+void add_opening(Answer& answer, const DiagnoseFinding& finding);
+void add_json(Answer& answer, const DiagnoseFinding& finding);
+
 Answer answer_of(const DiagnoseFinding& finding);
 
 }  // namespace readbench

@@ -1,169 +1,95 @@
 #include "questions/diagnose/plan.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <map>
-
-#include "base/units.hpp"
-#include "harness/kernel_choice.hpp"
-#include "hugepage/pool.hpp"
-#include "questions/observed.hpp"
 
 namespace readbench {
 namespace {
 
-// Of the question's time.
-constexpr double copy_call_portion = 0.05;
-constexpr double company_portion = 0.12;
+// Of the time that is left.
+constexpr double copy_call_portion = 0.04;
+constexpr double first_step_portion = 0.1;
+constexpr double later_step_portion = 0.04;
 
-// At most one fix for each slot.
-using Picks = std::map<Slot, PlannedFix*>;
+constexpr std::size_t longest_chain = 4;
 
-// Makes the changes in the order of their slots, and drops any that cannot join those before it.
-Case combined(Case read, Picks& picks, RunContext& context) {
-  std::erase_if(picks, [&](const auto& pick) {
-    const Case changed = pick.second->fix->change(read);
-    if (context.why_not(changed)) return true;
-    read = changed;
-    return false;
-  });
-  return read.as("all");
-}
-
-// By the user's frame, or where the device's share makes the two alike, by the host's time. 1 if it is not
-// sure.
-double sure_gain(const Arm& before, const Arm& after) {
-  const Estimate overall = frame_speedup(before, after);
-  const bool alike = mismatch(overall.value, 1) <= least_speedup;
-  const Estimate gain = alike ? paired_speedup(before.seconds, after.seconds) : overall;
-  return helps(gain) ? gain.value : 1;
+// Without the GPU, only a command's cost can be put in, and only if the user knows it.
+bool needs_absent_device(const Fix& fix, const Scenario& before, const Scenario& after) {
+  if (!fix.acts_on_device || before.runtime == Runtime::tt_metal || !before.device.soft()) return false;
+  return !before.share.command_seconds || after.method.mode != Mode::gather ||
+         before.method.mode == Mode::gather;
 }
 
 // A user can call only what the library exports, so `auto` is settled among those calls. Where a second pass
 // reads the copy, bypassing the caches can cost that pass more than it wins.
-bool copy_for_reading_wins(const Situation& situation, ArmRunner& runner) {
-  if (situation.workload.arrives_packed() && !situation.converts) return false;
-  const Case& baseline = situation.baseline;
-  const auto arms = runner.try_out(
-      {baseline.with(axis::kernel, std::string(reading_kernel)), baseline.with(axis::kernel, "library")},
-      copy_call_portion);
-  return arms.back().speedup.value < least_speedup;
+std::string faster_copy_call(const Question& question, const Scenario& scenario, const Trials& trials) {
+  if (scenario.workload.arrives_packed() && !scenario.converts()) return std::string(copying_kernel);
+  const Case read = question.readback(scenario);
+  const auto arms = trials.measure({read.with(axis::kernel, std::string(reading_kernel)),
+                                    read.with(axis::kernel, std::string(copying_kernel))},
+                                   copy_call_portion);
+  return std::string(arms.back().speedup.value < least_speedup ? reading_kernel : copying_kernel);
 }
 
-Case choose_company(const Case& baseline, std::vector<PlannedFix>& fixes, ArmRunner& runner) {
-  Picks first;
-  for (auto& planned : fixes) first.try_emplace(planned.fix->slot, &planned);
-
-  // Each trial differs from `first` in one slot, which has another fix or none.
-  std::vector<Case> trials;
-  const auto trial_of = [&](Slot slot, PlannedFix* planned) {
-    Picks picks = first;
-    picks.erase(slot);
-    if (planned != nullptr) picks[slot] = planned;
-    const Case trial = combined(baseline, picks, runner.context());
-    const auto found = std::ranges::find(trials, trial.name(), &Case::name);
-    const auto position = static_cast<std::size_t>(found - trials.begin());
-    if (found == trials.end()) trials.push_back(trial);
-    return position;
-  };
-  std::map<PlannedFix*, std::pair<std::size_t, std::size_t>> with_and_without;
-  for (auto& planned : fixes) {
-    const Slot slot = planned.fix->slot;
-    with_and_without[&planned] = {trial_of(slot, &planned), trial_of(slot, nullptr)};
-  }
-  const auto arms = trials.empty() ? std::vector<Arm>{} : runner.try_out(trials, company_portion);
-
-  Picks picks;
-  std::map<Slot, double> gains;
-  for (auto& planned : fixes) {
-    const Slot slot = planned.fix->slot;
-    double& best = gains.try_emplace(slot, 1).first->second;
-    const auto [with, without] = with_and_without.at(&planned);
-    // Some strategies make no plain copy, and then the two trials differ only by noise.
-    if (slot == Slot::kernel && !arms[with].facts.contains("kernel")) continue;
-    const double gain = sure_gain(arms[without], arms[with]);
-    if (gain <= least_speedup * best) continue;
-    best = gain;
-    picks[slot] = &planned;
-  }
-  const Case all = combined(baseline, picks, runner.context());
-  for (const auto& [slot, planned] : picks) planned->gain_in_company = gains.at(slot);
-  return all;
-}
-
-// What an ordinary program has where we map new pages, or where we only assume that it keeps its buffer.
-std::optional<Dest> real_allocator_for(const Subject& subject, const Case& baseline) {
-  if (baseline[axis::host_memory] != HostMemory::pageable) return {};
-  if (baseline[axis::dest] == Dest::fresh) return Dest::malloc;
-  const bool may_allocate = subject.assumes_dest() && baseline[axis::direction] == Direction::to_host;
-  if (baseline[axis::dest] == Dest::zeroed || may_allocate) return Dest::vector;
-  return {};
-}
-
-// Gives each fix its arm on top of `allocator`. Many are the same case as one that is measured anyway.
-void add_allocator_arms(DiagnosePlan& plan, const Case& allocator, RunContext& context) {
-  for (auto& planned : plan.fixes) {
-    const Case changed = planned.fix->change(allocator);
-    const auto is_same = [&](const Case& other) { return other.as("").name() == changed.as("").name(); };
-    if (const auto same = std::ranges::find_if(plan.cases, is_same); same != plan.cases.end()) {
-      planned.allocator_arm = same->arm;
-    } else if (planned.fix->slot != Slot::destination && !context.why_not(changed)) {
-      planned.allocator_arm = fmt::format("{}-{}", allocator_arm, planned.fix->name);
-      plan.cases.push_back(changed.as(planned.allocator_arm));
+// A plan of the single fixes from `before`.
+DiagnosePlan fixes_from(const Question& question, const Scenario& before, const Trials& trials) {
+  DiagnosePlan plan{.baseline = question.readback(before)};
+  for (const Fix& fix : all_fixes()) {
+    if (fix.change == nullptr || !fix.applies(before)) continue;
+    Scenario after = fix.change(before);
+    const Case named = question.readback(after).as(std::string(fix.name));
+    if (needs_absent_device(fix, before, after)) {
+      plan.need_device.emplace_back(fix.name);
+      plan.skipped.emplace_back(named,
+                                "its gain lies in the GPU's driver or link, and no such GPU is measured");
+    } else if (const auto reason = trials.why_not(named)) {
+      plan.skipped.emplace_back(named, *reason);
+    } else {
+      if (after.method.kernel != before.method.kernel)
+        after.method.kernel = faster_copy_call(question, before, trials);
+      plan.fixes.push_back(
+          {&fix, after, fix.advise(before, after), question.readback(after).as(named.arm).named_like(named)});
     }
   }
+  return plan;
 }
 
-bool has_huge_pages_for(const Case& measured, RunContext& context) {
-  const Dest dest = measured[axis::dest];
-  return (dest != Dest::huge && dest != Dest::fresh_huge) ||
-         has_pages(Pages::transparent, measured[axis::workload].moved_bytes(),
-                   context.plan_for(measured).node);
+// The fix that surely shortens the frame most. Null if none does.
+const PlannedFix* best_step(const DiagnosePlan& from, const Trials& trials, double portion) {
+  if (from.fixes.empty()) return nullptr;
+  std::vector<Case> cases{from.baseline};
+  for (const auto& planned : from.fixes) cases.push_back(planned.measured);
+  const auto arms = trials.measure(cases, portion);
+  const PlannedFix* best = nullptr;
+  double most = 1;
+  for (std::size_t i = 0; i < from.fixes.size(); ++i) {
+    const Estimate gain = frame_speedup(arms.front(), arms[i + 1]);
+    if (!helps(gain) || gain.value <= most) continue;
+    best = &from.fixes[i];
+    most = gain.value;
+  }
+  return best;
 }
 
 }  // namespace
 
-DiagnosePlan plan_diagnose(const Subject& subject, bool observed, ArmRunner& runner) {
-  Situation situation(subject, runner.device());
-  const Case& baseline = situation.baseline;
-  if (situation.can_tune_copy()) {
-    situation.copy_is_read = copy_for_reading_wins(situation, runner);
-    runner.context().settled_copy = situation.copy_is_read ? kernel_named(reading_kernel) : library_kernel();
-  }
-  DiagnosePlan plan{.cases = {baseline.as("baseline"), baseline.as("control")}};
-  for (const Fix& fix : all_fixes()) {
-    if (!fix.applies(situation)) continue;
-    const Case changed = fix.change(baseline).as(std::string(fix.name));
-    if (!has_huge_pages_for(changed, runner.context())) {
-      runner.skip(changed, "this host has no transparent huge pages; see `readbench doctor`");
-    } else if (runner.admits(changed)) {
-      plan.fixes.push_back({&fix, fix.remedy(situation)});
-      plan.cases.push_back(changed);
-    }
-  }
-  plan.cases.push_back(choose_company(baseline, plan.fixes, runner));
-  plan.listed = plan.cases.size();
+std::vector<Case> DiagnosePlan::cases() const {
+  std::vector<Case> all{baseline.as("baseline"), baseline.as("control")};
+  for (const auto& planned : fixes) all.push_back(planned.measured);
+  if (chain.size() > 1) all.push_back(chain.back().measured.as("all").named_like(baseline));
+  return all;
+}
 
-  if (!observed && subject.assumes_strip() && subject.strips_after(runner.device())) {
-    const Case plain = reusing(baseline).with(axis::strip, StripPass::plain);
-    plan.cases.push_back(plain.as(std::string(plain_strip_arm)));
+// A fix that is lost in the baseline's time can matter once another is in, and two that each help can undo
+// each other. So the fixes are combined as a user would: make the best, and ask again.
+DiagnosePlan plan_diagnose(const Question& question, const Trials& trials) {
+  DiagnosePlan plan = fixes_from(question, question.scenario, trials);
+  DiagnosePlan step = plan;
+  while (const PlannedFix* best =
+             best_step(step, trials, plan.chain.empty() ? first_step_portion : later_step_portion)) {
+    plan.chain.push_back(*best);
+    if (plan.chain.size() == longest_chain) break;
+    step = fixes_from(question, plan.chain.back().after, trials);
   }
-
-  const auto dest = real_allocator_for(subject, baseline);
-  const Case allocator =
-      baseline.with(axis::dest, dest.value_or(Dest::vector)).as(std::string(allocator_arm));
-  if (!dest || runner.context().why_not(allocator)) return plan;
-  if (is_reused(baseline[axis::dest])) {
-    // Such a program's first fix would be to do what the baseline does.
-    plan.cases.push_back(allocator);
-    const Fix& reuse = *std::ranges::find(all_fixes(), "reuse-destination", &Fix::name);
-    plan.fixes.insert(plan.fixes.begin(), {&reuse, reuse.remedy(situation)});
-  } else {
-    plan.cases.insert(plan.cases.begin() + 2, allocator);
-    ++plan.listed;
-  }
-  add_allocator_arms(plan, allocator, runner.context());
   return plan;
 }
 

@@ -1,44 +1,48 @@
-// The arms of `diagnose`: the baseline, its control, each fix that applies, and all of them together.
+// What `diagnose` measures: the baseline, its control, each fix that applies, and the fixes together.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "advice/fixes.hpp"
 #include "questions/arm_runner.hpp"
-#include "questions/diagnose/fixes.hpp"
 
 namespace readbench {
 
 struct PlannedFix {
   const Fix* fix = nullptr;
-  Remedy remedy;
+  Scenario after;
+  Advice advice;
+  Case measured;
 
-  // What it gains once the other fixes of `all` are in. Empty if `all` leaves it out.
-  std::optional<double> gain_in_company;
-
-  // The arm that has it on top of the real allocator, if that is tried.
-  std::string allocator_arm;
+  [[nodiscard]] std::string name() const { return std::string(fix->name); }
 };
 
 struct DiagnosePlan {
-  std::vector<PlannedFix> fixes;
+  Case baseline;
+  std::vector<PlannedFix> fixes;  // each made alone
 
-  // The first `listed` are the answer's arms. The rest only show what the real allocator or a plain strip
-  // would change.
-  std::vector<Case> cases;
-  std::size_t listed = 0;
+  // The advice followed to its end: each is made on top of those before it.
+  std::vector<PlannedFix> chain;
+
+  std::vector<std::pair<Case, std::string>> skipped;  // with the reason
+  std::vector<std::string> need_device;               // those of them that only a GPU can measure
+
+  // The baseline first, then its control and the fixes, and last the chain if it is more than one of those.
+  [[nodiscard]] std::vector<Case> cases() const;
 };
 
-inline constexpr std::string_view allocator_arm = "allocator";
+// What planning asks of the host. Tests script it.
+struct Trials {
+  std::function<std::optional<std::string>(const Case&)> why_not;
 
-// The baseline with a plain loop for its strip. Its buffers are reused, so no page fault hides the
-// difference.
-inline constexpr std::string_view plain_strip_arm = "plain-strip";
+  // A short measurement in `portion` of the time that is left.
+  std::function<std::vector<Arm>(const std::vector<Case>&, double portion)> measure;
+};
 
-// Fixes that the device or the type rules out are recorded as skipped. A fix that is lost in the baseline's
-// time can matter once the others are in, so each is tried in their company, in a short measurement of its
-// own. A figure that the user has `observed` includes their strip, so a plain one is then not tried.
-DiagnosePlan plan_diagnose(const Subject& subject, bool observed, ArmRunner& runner);
+DiagnosePlan plan_diagnose(const Question& question, const Trials& trials);
 
 }  // namespace readbench

@@ -8,7 +8,7 @@ namespace {
 // The share is arithmetic where the device is a stand-in, and measured where it is not.
 bool device_is_slower(const Arm& baseline) {
   const double measured =
-      baseline.record.find("device_time(s)").value_or(baseline.record.find("wait_time(s)").value_or(0));
+      baseline.record.find("device_time(s)").value_or(baseline.figures.seconds_in(Stage::device));
   return baseline.device_seconds() > baseline.time() || measured > baseline.time() / 2;
 }
 
@@ -24,22 +24,16 @@ std::optional<std::size_t> best_of(const std::vector<Gain>& gains, Predicate cou
 
 }  // namespace
 
-const Gain* Verdict::gain_of(const Fix* wanted) const {
-  const auto found = std::ranges::find(gains, wanted, [](const Gain& gain) { return gain.planned.fix; });
-  return found == gains.end() ? nullptr : &*found;
-}
-
-double rest_of(std::optional<double> observed_seconds, const Arm& baseline) {
-  return std::max(0.0, observed_seconds.value_or(0) - baseline.frame_seconds());
-}
-
-Verdict reach_verdict(const Arm& baseline, const Estimate& control, std::span<const Candidate> candidates,
+Verdict reach_verdict(std::span<const Arm> arms, std::span<const PlannedFix> fixes,
                       std::optional<double> observed_seconds) {
+  const Arm& baseline = arms[0];
+  const auto fixed = arms.subspan(2);
   Verdict verdict{.frame_seconds = baseline.frame_seconds(),
-                  .rest_seconds = rest_of(observed_seconds, baseline)};
+                  .rest_seconds = std::max(0.0, observed_seconds.value_or(0) - baseline.frame_seconds())};
+  const Estimate control = frame_speedup(baseline, arms[1], verdict.rest_seconds);
   auto& gains = verdict.gains;
-  for (const auto& [planned, arm] : candidates)
-    gains.push_back({planned, frame_speedup(baseline, arm, verdict.rest_seconds)});
+  for (std::size_t i = 0; i < fixes.size(); ++i)
+    gains.push_back({fixes[i], frame_speedup(baseline, fixed[i], verdict.rest_seconds)});
   if (verdict.rest_seconds > verdict.frame_seconds) {
     verdict.bottleneck = Cause::elsewhere;
     return verdict;
@@ -49,13 +43,13 @@ Verdict reach_verdict(const Arm& baseline, const Estimate& control, std::span<co
   if (const auto best = best_of(gains, is_sure)) {
     // Of the fixes that the best does not surely beat, the first that is least work.
     for (std::size_t i = 0; i < gains.size(); ++i) {
-      const bool less_work = !verdict.fix || gains[i].planned.fix->work < verdict.fix->planned.fix->work;
+      const bool less_work = !verdict.fix || gains[i].planned.fix->labour < verdict.fix->planned.fix->labour;
       if (!less_work || !is_sure(gains[i])) continue;
-      const Estimate lead = frame_speedup(candidates[i].arm, candidates[*best].arm, verdict.rest_seconds);
+      const Estimate lead = frame_speedup(fixed[i], fixed[*best], verdict.rest_seconds);
       const bool beaten = lead.value > worthwhile_speedup || (helps(lead) && lead.low > control.high);
       if (!beaten) verdict.fix = gains[i];
     }
-    verdict.bottleneck = verdict.fix->planned.remedy.cause;
+    verdict.bottleneck = verdict.fix->planned.advice.cause;
   } else {
     const auto hopeful =
         best_of(gains, [](const Gain& gain) { return gain.overall.value > worthwhile_speedup; });
@@ -66,7 +60,7 @@ Verdict reach_verdict(const Arm& baseline, const Estimate& control, std::span<co
       verdict.bottleneck = Cause::link;
   }
   const auto next = best_of(gains, [&](const Gain& gain) {
-    return helps(gain.overall) && gain.planned.remedy.cause != verdict.bottleneck;
+    return helps(gain.overall) && gain.planned.advice.cause != verdict.bottleneck;
   });
   if (next) verdict.runner_up = gains[*next];
   return verdict;

@@ -25,20 +25,10 @@ struct Verdict {
   std::optional<Gain> runner_up;  // the best of any other cause that helps
   std::optional<Gain> unsure;     // would be the one to make, were its interval narrower
   bool too_noisy = false;         // to say that nothing helps
-
-  [[nodiscard]] const Gain* gain_of(const Fix* wanted) const;
 };
 
-struct Candidate {
-  const PlannedFix& planned;
-  const Arm& arm;
-};
-
-// `control` is the baseline's speedup over itself, in the same rounds.
-Verdict reach_verdict(const Arm& baseline, const Estimate& control, std::span<const Candidate> candidates,
+// `arms` are the baseline, its control, and then one for each of the fixes, from the same rounds.
+Verdict reach_verdict(std::span<const Arm> arms, std::span<const PlannedFix> fixes,
                       std::optional<double> observed_seconds);
-
-// What the user's figure holds beyond the baseline's frame.
-double rest_of(std::optional<double> observed_seconds, const Arm& baseline);
 
 }  // namespace readbench

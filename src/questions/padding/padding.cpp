@@ -9,14 +9,18 @@ namespace {
 // Of the question's time.
 constexpr double prediction_portion = 0.45;
 
-std::vector<Case> strategy_cases(const Subject& subject, ArmRunner& runner) {
-  const Case baseline = subject.baseline();
-  std::vector<Case> cases{baseline.as(strategy_names(baseline[axis::strategy])), baseline.as("control")};
+std::vector<Case> strategy_cases(const Question& question, ArmRunner& runner) {
+  const Strategy today = question.scenario.method.strategy;
+  const Case baseline = question.readback(question.scenario);
+  std::vector<Case> cases{baseline.as(strategy_names(today)), baseline.as("control")};
   for (const auto& name : strategy_names.all()) {
-    const Strategy strategy = strategy_names.parse(name);
+    Scenario other = question.scenario;
+    other.method.strategy = strategy_names.parse(name);
     // A direct read removes the copy, and no padding.
-    if (strategy == baseline[axis::strategy] || strategy == Strategy::direct) continue;
-    const Case measured = baseline.with(axis::strategy, strategy).as(name);
+    if (other.method.strategy == today || other.method.strategy == Strategy::direct) continue;
+    // ttnn's calls have one way to read.
+    if (is_ttnn_call(other.method.strip)) other.method.strip = StripPass::plain;
+    const Case measured = question.readback(other).as(name);
     if (runner.admits(measured)) cases.push_back(measured);
   }
   return cases;
@@ -44,7 +48,8 @@ PaddingFinding find_best_strategy(const PaddingOptions& options, std::vector<Arm
   const Arm* padded = find_arm(arms, "padded");
   const Arm& yardstick = padded != nullptr ? *padded : arms.front();
   for (const auto& arm : arms) {
-    finding.proportional_seconds[arm.name()] = arm.record.at("moved_bytes") / yardstick.rate();
+    finding.proportional_seconds[arm.name()] =
+        static_cast<double>(arm.figures.moved_bytes) / yardstick.rate();
     if (!delivers_plain_tensor(arm)) continue;
     if (options.target_fps && 1 / arm.frame_seconds() >= *options.target_fps)
       finding.meets_target.push_back(arm.name());
@@ -66,9 +71,9 @@ PaddingFinding find_best_strategy(const PaddingOptions& options, std::vector<Arm
 }
 
 PaddingFinding ask(const PaddingOptions& options, RunContext& context, RunLog& log) {
-  ArmRunner runner(options.subject, context, log, options.seconds);
+  ArmRunner runner(options.question, context, log, options.seconds);
   runner.require_room();
-  const auto cases = strategy_cases(options.subject, runner);
+  const auto cases = strategy_cases(options.question, runner);
   auto predictions = predict(cases, runner, prediction_portion);
   auto arms = runner.compare(cases);
   auto finding = find_best_strategy(options, std::move(arms), std::move(predictions), runner.run_facts());

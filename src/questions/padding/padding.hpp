@@ -13,7 +13,7 @@
 namespace readbench {
 
 struct PaddingOptions {
-  Subject subject;
+  Question question;
   std::optional<double> target_fps;
   double seconds = 10;
 };

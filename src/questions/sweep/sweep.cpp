@@ -18,15 +18,15 @@ constexpr double total_series_portion = 0.62;
 constexpr double shard_series_portion = 0.9;
 
 Case point_case(const SweepOptions& options, std::size_t bytes, Mode mode, std::size_t cores) {
-  return options.subject.case_of(dispatch_readback())
+  return options.question.case_of(dispatch_readback())
       .with(axis::bytes, bytes)
       .with(axis::cores, cores)
       .with(axis::mode, mode);
 }
 
 SweepPlan plan_sweep(const SweepOptions& options, ArmRunner& runner) {
-  const std::size_t bytes = options.subject.workload.moved_bytes();
-  const std::size_t own = std::min(options.subject.workload.commands(), max_cores);
+  const std::size_t bytes = options.question.scenario.workload.moved_bytes();
+  const std::size_t own = std::min(options.question.scenario.workload.commands(), max_cores);
   // 56 and 64 are Wormhole's grids, 108 is Grayskull's and 130 is Blackhole's.
   std::set<std::size_t> counts{1, 8, 56, 64, 108, 130, 512, 1024, 4096, own};
   std::erase_if(counts, [&](std::size_t count) { return count > bytes; });
@@ -97,10 +97,10 @@ Batching outcome_of(const Estimate& gain, const Estimate& control, double most) 
   return gain.high > worthwhile_speedup ? Batching::too_noisy : Batching::does_not_help;
 }
 
-IssueCost measure_issue(const Subject& subject, ArmRunner& runner) {
+IssueCost measure_issue(const Question& question, ArmRunner& runner) {
   const auto arms =
-      runner.compare({subject.case_of(dispatch_generate()).with(axis::mode, Mode::per_core).as("no-waiter"),
-                      subject.case_of(dispatch_launch()).as("waiter")});
+      runner.compare({question.case_of(dispatch_generate()).with(axis::mode, Mode::per_core).as("no-waiter"),
+                      question.case_of(dispatch_launch()).as("waiter")});
   runner.keep(arms);
   return {arms[0].time() / arms[0].record.at("commands"), arms[1].record.at("generate_time(s)"),
           arms[1].count("cpu_min") == arms[1].count("cpu_max")};
@@ -139,14 +139,14 @@ SweepFinding find_command_cost(const SweepOptions& options, const SweepPlan& pla
 }
 
 SweepFinding ask(const SweepOptions& options, RunContext& context, RunLog& log) {
-  ArmRunner runner(options.subject, context, log, options.seconds);
+  ArmRunner runner(options.question, context, log, options.seconds);
   const bool own_commands = runner.device().host_only;
   const SweepPlan plan = plan_sweep(options, runner);
   auto arms = measure_series(options, plan, runner, Series::total, total_series_portion);
   std::ranges::move(
       measure_series(options, plan, runner, Series::shard, own_commands ? shard_series_portion : 1),
       std::back_inserter(arms));
-  const auto issue = own_commands ? std::optional(measure_issue(options.subject, runner)) : std::nullopt;
+  const auto issue = own_commands ? std::optional(measure_issue(options.question, runner)) : std::nullopt;
   auto finding = find_command_cost(options, plan, std::move(arms), runner.run_facts());
   finding.issue = issue;
   return finding;

@@ -13,7 +13,7 @@
 namespace readbench {
 
 struct SweepOptions {
-  Subject subject;
+  Question question;
   std::vector<std::size_t> cores;
   std::size_t shard_bytes = 2048;
   double seconds = 12;

@@ -15,10 +15,10 @@ const Arm& own_point(const SweepFinding& finding, Mode mode) {
 std::string sweep_headline(const SweepFinding& finding) {
   const SweepPlan& plan = finding.plan;
   const CostFit& fit = finding.fits.at(Mode::per_core);
-  const auto cost =
-      fmt::format("One command costs {}{}, which is more than the copy for shards under {} B. ",
-                  format_seconds(fit.per_command_seconds.value), scope_text(finding.run_facts.device, false),
-                  format_figure(fit.break_even_bytes.value));
+  const auto cost = fmt::format("One command costs {}{}, which is more than the copy for shards under {} B. ",
+                                format_seconds(fit.per_command_seconds.value),
+                                finding.run_facts.device.host_only ? " (host cost only)" : "",
+                                format_figure(fit.break_even_bytes.value));
   const auto shards = fmt::format(
       "{} with {} B each{}", counted(plan.own_cores, "core"), format_count(plan.total_bytes / plan.own_cores),
       own_point(finding, Mode::per_core).device_seconds() > 0 ? ", counting the device's share" : "");
@@ -64,7 +64,7 @@ void add_fits(Document& body, const SweepFinding& finding) {
          format_seconds(fit.per_command_seconds.low) + " - " + format_seconds(fit.per_command_seconds.high),
          picoseconds(fit.per_byte_seconds.value) + " ps",
          picoseconds(fit.per_byte_seconds.low) + "-" + picoseconds(fit.per_byte_seconds.high),
-         format_figure(fit.break_even_bytes.value) + " B", percent_text(fit.worst_error)});
+         format_figure(fit.break_even_bytes.value) + " B", format_percent(fit.worst_error)});
   }
   body.gap();
   body.paragraph("Fitted on both series:");
@@ -87,7 +87,7 @@ Json fit_json(const CostFit& fit) {
 
 Answer answer_of(const SweepFinding& finding) {
   const auto& [options, run_facts, plan, arms, fits, batching, best_mode, gain, issue] = finding;
-  Answer answer{.headline = sweep_headline(finding), .json = common_json(options.subject, run_facts, arms)};
+  Answer answer{.headline = sweep_headline(finding), .json = common_json(options.question, run_facts, arms)};
   for (std::size_t i = 0; i < arms.size(); ++i) {
     answer.json["arms"][i].update(
         {{"cores", arms[i].measured[axis::cores]}, {"mode", mode_names(arms[i].measured[axis::mode])}});
@@ -101,7 +101,7 @@ Answer answer_of(const SweepFinding& finding) {
 
   Document& body = answer.body;
   body.gap();
-  add_workload(body, options.subject, run_facts.device);
+  add_workload(body, options.question, run_facts.device);
   add_series(body, finding, Series::total, fmt::format("{} B in all", format_count(plan.total_bytes)));
   add_series(body, finding, Series::shard,
              fmt::format("{} B on each core", format_count(options.shard_bytes)));
@@ -118,13 +118,12 @@ Answer answer_of(const SweepFinding& finding) {
   }
   const Arm& per_core = own_point(finding, Mode::per_core);
   if (per_core.device_seconds() > 0) {
-    answer.conclude(
-        fmt::format("The device's share is {} beside the host's {}, and one gather would make it {}. {}",
-                    format_seconds(per_core.device_seconds()), format_seconds(per_core.time()),
-                    format_seconds(own_point(finding, Mode::gather).device_seconds()),
-                    share_text(options.subject, run_facts)));
+    answer.conclude(fmt::format(
+        "The device's share is {} beside the host's {}, and one gather would make it {}. {}",
+        format_seconds(per_core.device_seconds()), format_seconds(per_core.time()),
+        format_seconds(own_point(finding, Mode::gather).device_seconds()), share_text(options.question)));
   }
-  if (const auto& seconds = run_facts.share.command_seconds; seconds && run_facts.device.host_only)
+  if (const auto& seconds = options.question.scenario.share.command_seconds)
     verdict["device_commands_s"] = *seconds * static_cast<double>(plan.own_cores);
   add_device_time(body, per_core);
   add_closing(body, run_facts, arms);
