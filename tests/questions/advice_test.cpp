@@ -57,7 +57,7 @@ class ScriptedHost {
     const auto bytes =
         static_cast<double>(packs ? workload.total_useful_bytes() : workload.total_moved_bytes());
     const auto commands =
-        static_cast<double>(measured[axis::mode] == Mode::gather ? 1 : workload.total_commands());
+        static_cast<double>(packs || measured[axis::mode] == Mode::gather ? 1 : workload.total_commands());
     const bool has_pass =
         is_ttnn_call(strip) || (strategy == Strategy::strip_after && workload.order == Order::tile);
     const double pass = has_pass ? 2e-10 * bytes * factor(strip_pass_names(strip)) : 0;
@@ -88,11 +88,13 @@ std::string random_flags(std::mt19937_64& random) {
   const auto one_of = [&](const std::vector<std::string>& choices) {
     return choices[random() % choices.size()];
   };
-  switch (random() % 5) {
+  switch (random() % 7) {
     case 0: return flags_of(random_workload(random)) + one_of({"", " --link-rate 2GB/s", " --dest zeroed"});
     case 1:
       return "--preset " + presets()[random() % presets().size()].name + one_of({"", " --command-cost 2us"});
     case 2:
+    case 3:
+    case 4:
       return one_of(
                  {"--blocks 300 --block-bytes 4096", "--shape 512x750 --dtype f32 --pitch 4096 --reads 512",
                   "--shape 1620x1920 --dtype u8 --pitch 2048", "--shape 64x50000 --layout dense --to f32"}) +
@@ -121,7 +123,7 @@ void expect_short_and_plain(const Answer& answer) {
 
 TEST(Advice, LeadsToTheTimeThatItPromisesAndNeverRepeats) {
   std::set<std::string> ever_advised;
-  for (std::uint64_t seed = 0; seed < 120; ++seed) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
     std::mt19937_64 random(seed);
     const ScriptedHost host(seed);
     const std::string flags = random_flags(random);
