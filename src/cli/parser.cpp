@@ -122,7 +122,10 @@ Invocation parse_command_line(std::span<const Command> commands, const std::vect
     throw UsageError(error.what(), {"see: " + program + " --help"});
   }
   for (const auto* option : app.get_options()) {
-    if (option->count() > 0) invocation.arguments.values[option->get_name()] = option->results();
+    // get_name() is empty for a hidden flag.
+    const std::string name = option->get_single_name();
+    const std::string dashes = !option->get_lnames().empty() ? "--" : option->get_snames().empty() ? "" : "-";
+    if (option->count() > 0) invocation.arguments.values[dashes + name] = option->results();
   }
   return invocation;
 }

@@ -91,10 +91,10 @@ constexpr AxisReach where_a_pass_follows{"a readback that untilizes or unpads in
                                          }};
 
 constexpr AxisReach where_values_change{
-    "a tensor of another type", [](const Case& measured, const DeviceInfo& device) {
-      const auto steps = read_steps(measured, device);
-      return !steps ||
-             conversion_of(measured[axis::workload].dtype, measured[axis::to]) == ConversionNeed::needed;
+    "a tensor of another type", [](const Case& measured, const DeviceInfo&) {
+      const Workload workload = measured[axis::workload];
+      return measured.benchmark->find_axis(axis::strategy.name) == nullptr || workload.encoded() ||
+             conversion_of(workload.dtype, measured[axis::to]) == ConversionNeed::needed;
     }};
 
 }  // namespace

@@ -66,10 +66,10 @@ HUGE = "1x1x4000000x4000000"
         (f"padding --shape {HUGE}", 4, "of memory"),
         (f"sweep --shape {HUGE}", 4, "of memory"),
         ("ceiling --bytes 900TiB", 4, "of memory"),
-        ("run hugepage --bytes 900TiB", 4, "of memory"),
+        ("run hugepage/copy --bytes 900TiB", 4, "of memory"),
         ("ceiling --threads 9000", 4, "fewer threads"),
-        ("run hugepage --set threads=9000 --bytes 1MiB", 4, "fewer threads"),
-        ("run padding --set strategy=pitched", 4, "no 2D copies"),
+        ("run hugepage/copy --set threads=9000 --bytes 1MiB", 4, "fewer threads"),
+        ("run padding/readback --set strategy=pitched", 4, "no 2D copies"),
     ],
 )
 def test_is_refused(readbench, words, code, text):

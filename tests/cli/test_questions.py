@@ -283,7 +283,7 @@ def test_padding_predicts_from_other_sizes_and_gives_the_budget(readbench):
 def test_padding_of_a_block_format_has_no_best(readbench):
     flags = ["padding", "--shape", "40x40", "--dtype", "bfloat4_b", "--to", "unchanged", *QUICK]
     assert readbench.json(*flags)["verdict"]["best"] is None
-    assert "decode" in readbench(*flags).stdout
+    assert "without decoding" in readbench(*flags).stdout
 
 
 def test_sweep_has_both_series_in_every_mode(readbench):

@@ -57,7 +57,7 @@ def test_the_files_are_in_upstreams_schema(readbench):
 @pytest.mark.parametrize(
     "words, benchmarks",
     [
-        ("--benchmark_filter=-kernel:auto --bytes 70000 --shape 70x70 --cores 4",
+        ("--benchmark_filter=-kernel:auto|call: --bytes 70000 --shape 70x70 --cores 4",
          {"hugepage/copy", "hugepage/read", "hugepage/write", "dispatch/generate", "dispatch/readback",
           "dispatch/pipeline", "dispatch/launch", "padding/readback"}),
         ("code --shape 70x70 --cores 4", {"padding/decode", "padding/encode"}),
@@ -291,12 +291,3 @@ def test_completion_offers_commands_flags_and_values(readbench):
     assert offers("readbench", "ceiling", "--by") == ["--bytes"]
     assert offers("readbench", "diagnose", "--layout", "") == ["tile", "row", "dense"]
     assert offers("readbench-dispatch", "--case") == ["--case-time"]
-
-
-def test_a_benchmark_that_lacks_a_set_axis_does_not_join_its_family(readbench):
-    def benchmarks(*words):
-        return {"/".join(name.split("/")[:2]) for name in readbench("run", "--list", *words).stdout.split()}
-
-    assert benchmarks("^padding") == {"padding/readback", "padding/decode", "padding/encode"}
-    assert benchmarks("^padding", "--set", "strategy=padded") == {"padding/readback"}
-    assert benchmarks("^padding/decode", "--set", "strategy=padded") == {"padding/decode"}

@@ -64,8 +64,10 @@ class ScriptedHost {
     const double buffers =
         1e-10 * bytes *
         factor(dest_names(measured[axis::dest]) + host_memory_names(measured[axis::host_memory]));
-    const double read = 1e-10 * bytes * factor(measured[axis::kernel] + strategy_names(strategy)) +
-                        1e-6 * commands * factor(mode_names(measured[axis::mode]));
+    const double read =
+        1e-10 * bytes * factor(measured[axis::kernel] + strategy_names(strategy)) +
+        (measured[axis::mode] == Mode::gather ? 4e-10 * bytes * factor("a gather kernel") : 0) +
+        1e-6 * commands * factor(mode_names(measured[axis::mode]));
     DeviceShare share = given;
     if (const auto link = workload.total_link_rate(strategy == Strategy::direct); link && !share.link_rate)
       share.link_rate = link->bytes_a_second;
