@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Prints the library's table of docs/kernels.md, in about a minute. Given a git revision, it holds
-# readbench::strip against that revision's.
+# Prints the figures of docs/library.md, in about a minute. Given a git revision, it holds readbench::strip
+# against that revision's. build/bin/library_speed can then measure one part, such as `join`.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"

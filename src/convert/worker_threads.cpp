@@ -8,7 +8,6 @@
 #include <atomic>
 #include <csignal>
 #include <cstdint>
-#include <cstring>
 #include <ctime>
 #include <memory>
 #include <vector>
@@ -51,9 +50,8 @@ class Workers {
     pieces_ = pieces;
     threads_ = std::min(threads, started_.size() + 1);
     next_piece_ = 0;
-    next_thread_ = 1;
     for (std::size_t i = 1; i < threads_; ++i) sem_post(&seats_);
-    take_pieces(0);
+    take_pieces();
     // A worker that has not woken yet is not waited for.
     for (std::size_t i = 1; i < threads_; ++i) {
       if (sem_trywait(&seats_) != 0) wait_for_one();
@@ -63,11 +61,11 @@ class Workers {
 
  private:
   // Long runs keep the threads' page faults and prefetches apart, and short ones let them end together.
-  void take_pieces(std::size_t thread) {
+  void take_pieces() {
     for (std::size_t first = next_piece_; first < pieces_;) {
       const std::size_t last = first + std::max<std::size_t>((pieces_ - first) / (2 * threads_), 1);
       if (!next_piece_.compare_exchange_weak(first, last)) continue;
-      work_->run(first, last, thread);
+      work_->run(first, last);
       first = next_piece_;
     }
   }
@@ -86,7 +84,7 @@ class Workers {
     pthread_setname_np(pthread_self(), "readbench-join");
     while (true) {
       wait_for(self.seats_);
-      self.take_pieces(self.next_thread_++);
+      self.take_pieces();
       sem_post(&self.finished_);
     }
   }
@@ -127,7 +125,6 @@ class Workers {
   std::size_t pieces_ = 0;
   std::size_t threads_ = 0;
   std::atomic<std::size_t> next_piece_ = 0;
-  std::atomic<std::size_t> next_thread_ = 0;
 };
 
 constinit std::atomic<bool> workers_are_taken = false;
@@ -160,7 +157,7 @@ std::size_t usable_cpu_count() {
 std::size_t share_work(const SharedWork& work, std::size_t pieces, std::size_t threads) {
   threads = std::min(threads, pieces);
   if (threads <= 1 || workers_are_taken.exchange(true)) {
-    work.run(0, pieces, 0);
+    work.run(0, pieces);
     return 1;
   }
   const auto give_back = [](std::atomic<bool>* taken) { *taken = false; };

@@ -11,8 +11,8 @@ std::size_t usable_cpu_count();
 // Work that is cut into pieces, which any threads may do in any order.
 class SharedWork {
  public:
-  // Does the pieces [first, last). `thread` is 0 for the caller, and no two threads have the same.
-  virtual void run(std::size_t first, std::size_t last, std::size_t thread) const noexcept = 0;
+  // Does the pieces [first, last).
+  virtual void run(std::size_t first, std::size_t last) const noexcept = 0;
 
  protected:
   ~SharedWork() = default;

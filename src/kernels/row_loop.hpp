@@ -48,6 +48,12 @@ class RowLoops {
     __builtin_memcpy(to + bytes - tail, start_of(rows, rows.count - 1) + rows.bytes - tail, tail);
   }
 
+  static void interleave_rows(std::byte* to, const RowsSideBySide& rows, const StripTuning& tuning) {
+    // Each tensor is a stream of its own, so together they are as far ahead as one would be.
+    const std::size_t ahead = (tuning.rows_ahead / (rows.across * rows.bytes) + 1) * rows.pitch;
+    tuning.streaming ? interleave<true>(to, rows, ahead) : interleave<false>(to, rows, ahead);
+  }
+
  private:
   using Loop = Loops<Simd>;
   static constexpr std::size_t width = sizeof(typename Simd::Vector);
@@ -100,12 +106,46 @@ class RowLoops {
     }
     const std::size_t left = cursor.left;
     const std::byte* const end = cursor.end;
-    const std::byte* const start = cursor.cross(rows);
+    move_seam<Streaming>(to, end, left, cursor.cross(rows));
+  }
+
+  // The line of one row's last `left` bytes and the next one's first.
+  template <bool Streaming>
+  [[gnu::always_inline]] static void move_seam(std::byte* to, const std::byte* end, std::size_t left,
+                                               const std::byte* start) {
     Loop::template emit<Streaming, line_bytes>(to, [=](std::size_t at) {
       if (at >= left) return Loop::load(start + (at - left));
       if (at + width <= left) return Loop::load(end - (left - at));
       return typename Simd::Shift(at + width - left)(Loop::load(end - width), Loop::load(start));
     });
+  }
+
+  template <bool Streaming>
+  static void interleave(std::byte* to, const RowsSideBySide rows, std::size_t ahead) {
+    std::size_t taken = Loop::bytes_to_line(to, line_bytes);  // of the next row
+    __builtin_memcpy(to, rows.starts[0] + rows.offset, taken);
+    to += taken;
+    const std::byte* end = rows.starts[0];
+    std::size_t left = 0;  // before the last row's `end`
+    for (std::size_t y = 0, at = rows.offset; y < rows.count; ++y, at += rows.pitch) {
+      for (std::size_t x = 0; x < rows.across; ++x, taken = 0) {
+        const std::byte* const start = rows.starts[x] + at;
+        __builtin_prefetch(start + ahead);
+        if (left != 0) {
+          move_seam<Streaming>(to, end, left, start);
+          to += line_bytes;
+          taken = line_bytes - left;
+        }
+        end = start + rows.bytes;
+        for (left = rows.bytes - taken; left >= line_bytes; left -= line_bytes, to += line_bytes) {
+          __builtin_prefetch(end - left + ahead + line_bytes - 1);
+          if constexpr (!Streaming) Loop::template prefetch_for_write<line_bytes>(to + 1024);
+          Loop::template move<Streaming, line_bytes>(to, end - left);
+        }
+        __builtin_prefetch(start + ahead + line_bytes);
+      }
+    }
+    __builtin_memcpy(to, end - left, left);
   }
 
   // Each lane moves `lines`, and the first starts `at` bytes into the output.

@@ -44,7 +44,15 @@ void join_rows_by_memcpy(std::byte* to, const ScatteredRows& rows, const StripTu
                 rows.bytes);
 }
 
-constexpr StripKernel baseline_strip{Isa::baseline, strip_by_memcpy, join_rows_by_memcpy};
+void interleave_rows_by_memcpy(std::byte* to, const RowsSideBySide& rows, const StripTuning& /*tuning*/) {
+  for (std::size_t y = 0; y < rows.count; ++y) {
+    for (std::size_t x = 0; x < rows.across; ++x, to += rows.bytes)
+      std::memcpy(to, rows.starts[x] + rows.offset + y * rows.pitch, rows.bytes);
+  }
+}
+
+constexpr StripKernel baseline_strip{Isa::baseline, strip_by_memcpy, join_rows_by_memcpy,
+                                     interleave_rows_by_memcpy};
 
 void strip_cut_tile(const Rectangle& tile, const ChunkPart& part, const Geometry& g) {
   const std::size_t face_row = tile.faces.row_bytes;

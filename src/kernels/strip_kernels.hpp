@@ -50,10 +50,23 @@ struct ScatteredRows {
   std::size_t bytes;  // of each
 };
 
+// The same rows of several tensors, of at least a cache line each. Each row of the output takes one from
+// each.
+struct RowsSideBySide {
+  const std::byte* const* starts;  // of the tensors
+  std::size_t across;              // their number
+  std::size_t offset;              // of the first row in each
+  std::size_t pitch;
+  std::size_t count;
+  std::size_t bytes;  // of each
+};
+
+// All leave their streaming stores unfenced.
 struct StripKernel {
   Isa isa;
   void (*run)(const Rectangle&);
   void (*join_rows)(std::byte* to, const ScatteredRows&, const StripTuning&);
+  void (*interleave_rows)(std::byte* to, const RowsSideBySide&, const StripTuning&);
 };
 
 extern const StripKernel avx2_strip, avx512_strip, neon_strip;

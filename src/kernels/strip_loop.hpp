@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/copy_loop.hpp"
+#include "kernels/face_offsets.hpp"
 #include "kernels/narrow_loop.hpp"
 #include "kernels/row_loop.hpp"
 #include "kernels/strip_kernels.hpp"
@@ -13,7 +14,9 @@ namespace readbench {
 template <class Simd>
 class StripLoops {
  public:
-  static constexpr StripKernel kernel(Isa isa) { return {isa, strip, RowLoops<Simd>::join_rows}; }
+  static constexpr StripKernel kernel(Isa isa) {
+    return {isa, strip, RowLoops<Simd>::join_rows, RowLoops<Simd>::interleave_rows};
+  }
 
  private:
   using Loop = Loops<Simd>;
@@ -59,11 +62,37 @@ class StripLoops {
     }
   }
 
+  // A line of one-byte elements takes four faces, so a short row of them has little but ragged ends. Whole
+  // tiles of that kind go faster one by one, through the cache.
+  static bool has_short_ragged_rows(const Rectangle& r) {
+    return r.row_bytes <= 4 * line_bytes && r.row_bytes % tile_side == 0 && r.rows >= tile_side &&
+           r.faces.tile_rows == tile_side && !Loop::line_aligned(r.to, r.to_pitch | r.row_bytes);
+  }
+
+  static void short_rows_of_bytes(const Rectangle r) {
+    constexpr std::size_t ahead = 8192;
+    const std::byte* later = nullptr;
+    for (std::size_t y = 0; y < r.rows; ++y) {
+      const std::byte* from =
+          r.from + y / tile_side * r.from_pitch + FaceOffsets<Simd>::row(r.faces, y % tile_side);
+      if (y % tile_side == 0) later = from + ahead;
+      std::byte* to = r.to + y * r.to_pitch;
+      for (std::byte* const end = to + r.row_bytes; to != end;
+           to += tile_side, from += r.faces.next_pair, later += tile_side) {
+        __builtin_prefetch(later);
+        Loop::template prefetch_for_write<1>(to + face_side * r.to_pitch);
+        __builtin_memcpy(to, from, face_side);
+        __builtin_memcpy(to + face_side, from + r.faces.right, face_side);
+      }
+    }
+  }
+
   template <std::size_t FaceRow>
   static void tiles(const Rectangle& r) {
     constexpr std::size_t width = sizeof(typename Simd::Vector);
     const bool part_of_a_tile = r.row_bytes < 2 * FaceRow && r.row_bytes % line_bytes != 0;
     if (r.row_bytes < line_bytes || part_of_a_tile) return Narrow::template tiles<FaceRow>(r);
+    if (FaceRow == face_side && has_short_ragged_rows(r)) return short_rows_of_bytes(r);
     UntilizeLoops<Simd, (FaceRow < width ? FaceRow : width)>::run(r);
   }
 };

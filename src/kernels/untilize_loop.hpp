@@ -17,11 +17,12 @@ class UntilizeLoops {
   static void run(const Rectangle& r) {
     // Lines that a row shares with another rectangle go through the cache, which only a long row can afford.
     const std::size_t least_skewed = r.to_pitch == r.row_bytes ? short_run : long_run;
+    const bool long_runs = r.tuning.long_runs || sparse(r);
     if (r.tuning.streaming && Loop::line_aligned(r.to, r.to_pitch | r.row_bytes)) {
       const std::size_t two_tiles = 4 * r.faces.row_bytes;
-      bands<true, false>(r, r.tuning.long_runs ? long_run : two_tiles);
+      bands<true, false>(r, long_runs ? long_run : two_tiles);
     } else if (r.tuning.streaming && r.row_bytes >= least_skewed) {
-      bands<true, true>(r, r.tuning.long_runs ? long_run : short_run);
+      bands<true, true>(r, long_runs ? long_run : short_run);
     } else {
       bands<false, false>(r, long_run);
     }
@@ -41,10 +42,18 @@ class UntilizeLoops {
   static constexpr std::size_t short_run = 128;
   static constexpr std::size_t long_run = 512;
   static constexpr std::size_t least_ahead = 2048;
+  static constexpr std::size_t write_ahead = 2048;
+  static constexpr std::size_t low_pairs_ahead = 4;
+  static constexpr std::size_t sparse_pairs_ahead = Piece == 16 ? 32 : 16;
 
   // A block's first row already needs lines from near its end, so short blocks are prefetched this much
   // earlier.
   static constexpr std::size_t short_run_lead = 1024;
+
+  // Only a few lines of each tile are useful, so a short block would be over before its prefetches arrive.
+  static bool sparse(const Rectangle& r) {
+    return r.rows < r.faces.tile_rows && r.rows * r.faces.row_bytes <= 4 * line_bytes;
+  }
 
   // Where the pieces of up to `Bytes` of an output row lie, from `first` on. Those past the row's end repeat
   // its last.
@@ -145,7 +154,7 @@ class UntilizeLoops {
         vectors[i] = Skewed ? shift(carried, next) : next;
         carried = next;
       }
-      if constexpr (!Streaming) Loop::template prefetch_for_write<line_bytes>(to + long_run);
+      if constexpr (!Streaming) Loop::template prefetch_for_write<line_bytes>(to + write_ahead);
       Loop::template emit<Streaming, line_bytes>(to, [&](std::size_t at) { return vectors[at / width]; });
       to += line_bytes;
       // Where a vector is wider than a face's row, a line is whole pairs of faces, so one line's offsets
@@ -202,31 +211,51 @@ class UntilizeLoops {
     }
   }
 
-  // A block whose lower rows are padding. It prefetches only the useful lines, `ahead` further on. Its loop
-  // stays rolled, so that a stride prefetcher sees each load go from tile to tile. Out of a ring, a piece may
-  // end in another line than it starts in.
+  // The useful lines of a low block's tiles, `ahead` further on and in address order.
+  [[gnu::always_inline]] static void prefetch_faces(const Rectangle& band, const Block& block,
+                                                    std::size_t ahead) {
+    const std::size_t first = block.to - band.to;
+    for (std::size_t x = first; x < first + block.bytes; x += band.faces.row_bytes) {
+      const std::byte* face = band.from + Offsets::column(band.faces, x) + ahead;
+      for (std::size_t top = 0; top < band.rows; top += face_side, face += band.faces.lower) {
+        const auto start = reinterpret_cast<std::uintptr_t>(face);
+        const std::uintptr_t end = start + Loop::least(band.rows - top, face_side) * band.faces.row_bytes;
+        for (auto at = start & ~(line_bytes - 1); at < end; at += line_bytes)
+          __builtin_prefetch(reinterpret_cast<const void*>(at));
+      }
+    }
+  }
+
+  // A block whose lower rows are padding. It prefetches only the useful lines. If they are sparse, each load
+  // does so for a later tile. The loop takes two lines a step, so that a stride prefetcher sees each load go
+  // from tile to tile even in float32. Out of a ring, a piece may end in another line than it starts in.
   template <bool Streaming, bool Skewed>
-  [[gnu::always_inline]] static void low_block(const Rectangle& band, const Block block, std::size_t ahead) {
+  [[gnu::always_inline]] static void low_block(const Rectangle& band, const Block block) {
+    const bool by_loads = sparse(band);
+    const std::size_t ahead = (by_loads ? sparse_pairs_ahead : low_pairs_ahead) * band.faces.next_pair;
+    if (!by_loads) prefetch_faces(band, block, ahead);
     for (Row row(band, block.to, block.from); row.exists(); row.next()) {
       auto run = Run<Streaming, Skewed>::of(row, block);
+#pragma GCC unroll 2
       for (std::size_t lines = run.lines_in(block); lines != 0; --lines) {
+        if (by_loads) {
 #pragma GCC unroll 4
-        for (std::size_t i = 0; i < per_line; ++i)
-          Loop::template prefetch<1, Hint::l2>(run.from + run.offsets[i] + ahead + Piece - 1);
-        if constexpr (Piece == line_bytes)
-          Loop::template prefetch<1, Hint::l2>(run.from + *run.offsets + ahead);
+          for (std::size_t i = 0; i < per_line; ++i)
+            Loop::template prefetch<1, Hint::l2>(run.from + run.offsets[i] + ahead + Piece - 1);
+          if constexpr (Piece == line_bytes)
+            Loop::template prefetch<1, Hint::l2>(run.from + *run.offsets + ahead);
+        }
         run.move_line();
       }
     }
   }
 
   template <bool Streaming, bool Skewed>
-  [[gnu::always_inline]] static void move_block(const Rectangle& band, const Block& block,
-                                                std::size_t low_ahead) {
+  [[gnu::always_inline]] static void move_block(const Rectangle& band, const Block& block) {
     const std::size_t even_bytes = !Skewed || block.left >= block.bytes + line_bytes ? block.bytes : 0;
     const bool whole_pairs = (block.bytes & (2 * band.faces.row_bytes - 1)) == 0;
     if (band.rows < band.faces.tile_rows) {
-      low_block<Streaming, Skewed>(band, block, low_ahead);
+      low_block<Streaming, Skewed>(band, block);
     } else if (Streaming && !Skewed && !band.tuning.long_runs && whole_pairs) {
       short_block(band, block);
     } else if (even_bytes == long_run && band.tuning.long_runs && band.rows == tile_side) {
@@ -251,7 +280,6 @@ class UntilizeLoops {
     // A skewed run reaches into the next block, and a block of low tiles is over too soon.
     const std::size_t reach = Loop::least(block_bytes, r.from_pitch) + (Skewed ? 2 * r.faces.next_pair : 0);
     const std::size_t ahead = reach < least_ahead ? least_ahead : reach;
-    const std::size_t low_ahead = Offsets::column(r.faces, r.rows <= 2 ? 2 * long_run : long_run);
 
     // All blocks have the first one's offsets, but for a skewed one that would reach past the last useful
     // piece.
@@ -282,7 +310,7 @@ class UntilizeLoops {
           block.from = band.from;
           block.offsets = last.offsets + (first - near_end) / Piece;
         }
-        move_block<Streaming, Skewed>(band, block, low_ahead);
+        move_block<Streaming, Skewed>(band, block);
       }
       if constexpr (Skewed) seams(band, usual.offsets, end.offsets, r.row_bytes - last_lines);
       if (!Streaming && r.row_bytes % line_bytes != 0) last_line(band, end.offsets);

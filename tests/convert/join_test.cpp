@@ -181,11 +181,12 @@ cpu_set_t cpus_of_this_thread() {
 
 // Each of its two pieces waits for the other, so it ends only if a worker really comes.
 struct Meeting final : SharedWork {
-  void run(std::size_t first, std::size_t last, std::size_t thread) const noexcept override {
-    if (thread != 0) worker_cpus = cpus_of_this_thread();
+  void run(std::size_t first, std::size_t last) const noexcept override {
+    if (std::this_thread::get_id() != caller) worker_cpus = cpus_of_this_thread();
     for (arrived += last - first; arrived < 2;) std::this_thread::yield();
   }
 
+  std::thread::id caller = std::this_thread::get_id();
   mutable std::atomic<std::size_t> arrived = 0;
   mutable cpu_set_t worker_cpus{};
 };
@@ -260,7 +261,7 @@ TEST(JoinThreads, AForkedChildStartsItsOwn) {
   GTEST_SKIP() << "this way of running the tests cannot start a thread in the child of a threaded process";
 #endif
   struct Holding final : SharedWork {
-    void run(std::size_t /*first*/, std::size_t /*last*/, std::size_t /*thread*/) const noexcept override {
+    void run(std::size_t /*first*/, std::size_t /*last*/) const noexcept override {
       for (++holders; holders != 0;) std::this_thread::yield();
     }
     mutable std::atomic<int> holders = 0;

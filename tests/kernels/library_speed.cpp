@@ -193,12 +193,15 @@ void strips(const Buffers& b, StripFunction earlier) {
                              {"32x128256 bytes", tiled(32, 128256, 1)},
                              {"1x128256 bytes", tiled(1, 128256, 1)},
                              {"131072x32 bytes", tiled(131072, 32, 1)},
+                             {"32768x96 bytes", tiled(32768, 96, 1)},
+                             {"16384x128 bytes, to +16 B", tiled(16384, 128, 1), 16},
+                             {"65536x16 bytes", tiled(65536, 16, 1)},
                              {"131072x3 bytes", tiled(131072, 3, 1)},
                              {"131072x64 bytes, to +16 B", tiled(131072, 64, 1), 16},
                              {"131072x32, to +16 B", tiled(131072, 32), 16},
                              {"131072x16 float32, to +16 B", tiled(131072, 16, 4), 16},
                              {"1x128256 float32, to +16 B", tiled(1, 128256, 4), 16},
-                             {"1x32000 float32, to +16 B", tiled(1, 32000, 4), 16},
+                             {"8x128256 float32, to +16 B", tiled(8, 128256, 4), 16},
                              {"rows of 64 B in 128, to +16 B", pitched(64, 128), 16},
                              {"rows of 64 B in 256, to +16 B", pitched(64, 256), 16},
                              {"rows of 200 B in 256", pitched(200, 256)},
@@ -281,10 +284,11 @@ std::vector<JoinCase> join_cases() {
           {"8 of 2048x512 bfloat16", {{1, 1, 2048, 512}, {}, {8, 3}}, true, 2},
           {"8 of 2048x360 bfloat8_b to float32", {{1, 1, 2048, 360}, {}, {8, 3}}, true, 4, Type::bfloat8_b},
           {"32 of 32x4008 bfloat16", {{1, 1, 32, 4008}, {4, 3}, {8, 3}}, true, 2},
-          {"8 of 1024x1024 row-major bfloat16, stacked", {{1, 1, 1024, 1024}, {}, {8, 0}}, false, 2},
-          {"8 of 32x4000 bfloat16", {{1, 1, 32, 4000}, {}, {8, 3}}, true, 2},
-          {"8 of 32x2016 bfloat16", {{1, 1, 32, 2016}, {}, {8, 3}}, true, 2},
-          {"8 of 32x1024 bfloat16", {{1, 1, 32, 1024}, {}, {8, 3}}, true, 2}};
+          {"8 of 32x16032 bfloat16, row-major and stacked: a plain copy",
+           {{1, 1, 32, 16032}, {}, {8, 0}},
+           false,
+           2},
+          {"8 of 32x8000 bfloat16", {{1, 1, 32, 8000}, {}, {8, 3}}, true, 2}};
 }
 
 void joins(const Buffers& b) {

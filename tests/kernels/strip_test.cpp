@@ -251,6 +251,31 @@ TEST(Gather, EveryKernelJoinsBlocksThatTouchGuardPages) {
   gather(nullptr, nullptr, 5, 0);
 }
 
+TEST(Strip, EveryKernelInterleavesRows) {
+  std::mt19937_64 random(5);
+  for (std::size_t bytes = line_bytes; bytes < 300; bytes += 1 + random() % 16) {
+    const std::size_t across = 1 + random() % 3;
+    const std::size_t count = 1 + random() % 5;
+    const std::size_t pitch = bytes + random() % 2 * 24;
+    const std::size_t tensor_bytes = (count - 1) * pitch + bytes;
+    const GuardedPages source(2 * tensor_bytes);
+    fill_randomly(source.bytes(), random);
+    // The first row of one and the last row of the next touch the guard pages.
+    const std::byte* const starts[]{source.bytes().data(), source.bytes().last(tensor_bytes).data(),
+                                    &source.bytes()[7]};
+    std::vector<std::byte> expected(count * across * bytes);
+    for (std::size_t i = 0; i < count * across; ++i)
+      std::memcpy(&expected[i * bytes], starts[i % across] + i / across * pitch, bytes);
+    const GuardedPages target(expected.size());
+    for (const StripMethod& method : strip_methods()) {
+      const auto interleave = [&](std::byte* to) {
+        method.kernel.interleave_rows(to, {starts, across, 0, pitch, count, bytes}, method.tuning);
+      };
+      EXPECT_TRUE(writes_only(expected, target, random, interleave)) << name_of(method) << ", " << bytes;
+    }
+  }
+}
+
 TEST(Strip, NeverPicksWhatTheCpuLacks) {
   const auto kinds = {CpuKind::zen3,     CpuKind::zen4,        CpuKind::zen5,
                       CpuKind::ice_lake, CpuKind::other_intel, CpuKind::other};
