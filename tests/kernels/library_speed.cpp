@@ -379,6 +379,7 @@ int main(int count, char** words) try {
   }
   const auto wanted = [&](const char* part) { return parts.empty() || std::ranges::count(parts, part) != 0; };
   if (wanted("memory")) join_memory();
+  if (parts == std::vector<std::string>{"memory"}) return 0;
   const Buffers buffers;
   std::printf("\n| Call | Median, µs | Against | Speed |\n|---|---|---|---|\n");
   if (wanted("join")) joins(buffers);  // whose threads need the other CPUs
