@@ -6,7 +6,7 @@ set(headers include/readbench/buffer_pool.hpp include/readbench/copy.hpp include
 set_target_properties(readbench_kernels PROPERTIES EXPORT_NAME copy)
 if(TARGET readbench_convert)
   list(APPEND libraries readbench_convert)
-  list(APPEND headers include/readbench/convert.hpp)
+  list(APPEND headers include/readbench/convert.hpp include/readbench/join.hpp)
   set_target_properties(readbench_convert PROPERTIES EXPORT_NAME convert)
 endif()
 if(TARGET readbench_result_writer)

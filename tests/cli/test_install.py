@@ -35,6 +35,7 @@ def test_installed_and_then_moved(readbench):
         "buffer_pool.hpp",
         "convert.hpp",
         "copy.hpp",
+        "join.hpp",
         "profiler.hpp",
         "strip.hpp",
     ]
@@ -49,6 +50,7 @@ def test_installed_and_then_moved(readbench):
     consumer = build_consumer(readbench, f"-DCMAKE_PREFIX_PATH={prefix}")
     assert readbench(program=consumer / "uses_copy").stdout == "ok\n"
     assert readbench(program=consumer / "uses_convert").stdout == "ok\n"
+    assert readbench(program=consumer / "uses_join").stdout == "128256 columns, from 0 to 7\n"
     for program in (consumer / "uses_copy", consumer / "uses_convert", consumer / "uses_profiler"):
         assert not re.search("lib(fmt|hwloc|numa|spdlog|benchmark|hwy)", readbench(program, program="ldd").stdout)
 

@@ -15,6 +15,8 @@ endif()
 if(TARGET readbench::convert)
   add_executable(uses_convert uses_convert.cpp)
   target_link_libraries(uses_convert PRIVATE readbench::convert)
+  add_executable(uses_join ../../examples/library/join.cpp)
+  target_link_libraries(uses_join PRIVATE readbench::convert)
 endif()
 
 add_executable(uses_copy uses_copy.cpp)
