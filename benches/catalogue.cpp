@@ -7,6 +7,7 @@ std::vector<const Benchmark*> catalogue() {
       &hugepage_copy(),     &hugepage_read(),     &hugepage_write(),    &hugepage_gather(),
       &dispatch_generate(), &dispatch_readback(), &dispatch_pipeline(), &dispatch_launch(),
       &dispatch_link(),     &padding_readback(),  &padding_decode(),    &padding_encode(),
+      &padding_join(),
   };
 }
 

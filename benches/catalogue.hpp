@@ -19,6 +19,7 @@ const Benchmark& dispatch_link();
 const Benchmark& padding_readback();
 const Benchmark& padding_decode();
 const Benchmark& padding_encode();
+const Benchmark& padding_join();
 
 std::vector<const Benchmark*> catalogue();
 

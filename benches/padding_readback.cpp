@@ -15,7 +15,8 @@ Operation build_padding(CaseSetup& setup) {
 std::optional<std::string> why_not_padding(const Case& measured, const DeviceInfo& device) {
   const Workload workload = measured[axis::workload];
   const Strategy strategy = measured[axis::strategy];
-  if (auto reason = why_unsupported(workload, strategy, measured[axis::mode], device, measured[axis::to]))
+  if (auto reason = why_unsupported(workload, strategy, measured[axis::mode], device, measured[axis::to],
+                                    measured[axis::strip]))
     return reason;
   // The device would take a fresh buffer's page faults, outside the host's time.
   if (strategy == Strategy::direct && !is_reused(measured[axis::dest]))

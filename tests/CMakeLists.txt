@@ -50,7 +50,8 @@ readbench_test(host LIBRARIES readbench_scenario
           host/pcie_link_test.cpp host/plan_test.cpp host/system_test.cpp hugepage/region_test.cpp
           scenario/card_test.cpp scenario/workload_test.cpp)
 readbench_test(readback LIBRARIES readbench_readback readbench_cli_frame LABELS threads
-  SOURCES host/team_test.cpp dispatch/soft_test.cpp readback/conversion_test.cpp readback/readback_test.cpp)
+  SOURCES host/team_test.cpp dispatch/soft_test.cpp readback/conversion_test.cpp readback/passes_test.cpp
+          readback/readback_test.cpp)
 readbench_test(harness LIBRARIES readbench_benches LABELS threads
   SOURCES harness/measure_test.cpp harness/sampler_test.cpp)
 

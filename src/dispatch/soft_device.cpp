@@ -61,7 +61,6 @@ std::size_t SoftDevice::submit(const Request& request, std::size_t first) {
   const Route route{.packed = request.pack != nullptr, .direct = !request.target.empty()};
   if (!info().supports(request.mode) || request.direction != Direction::to_host)
     throw Failure("soft only reads, in the modes per-core, batched and gather");
-  if (route.direct && !later_upstream_) throw Failure("without a card, soft delivers only through its ring");
   if (first == 0) engine_.set_target(request.target);
   const bool launch = request.extents.empty();
   const bool gather = request.mode == Mode::gather && !launch;

@@ -20,7 +20,7 @@ struct RingSizes {
   std::size_t completion_bytes = 0;
   std::size_t alignment = 32;  // PCIe's, which is the size of a command's slot
 
-  // As tt-metal does since 2025: the reader is woken once for each read, and a request may have a target.
+  // As tt-metal does since 2025: the reader is woken once for each read.
   bool later_upstream = false;
 
   // Rings that hold such a read at once, with the completion ring no larger than upstream's 256 MiB.

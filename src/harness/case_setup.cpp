@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/units.hpp"
+#include "host/cgroup.hpp"
 #include "host/memory.hpp"
 #include "scenario/workload_name.hpp"
 
@@ -73,13 +74,13 @@ Destination& CaseSetup::destination(const Case& like, std::size_t bytes, const s
   return destination;
 }
 
-DeviceImage& CaseSetup::tensor(const Workload& workload) {
-  return resources_.shared<DeviceImage>("tensor " + workload_name(workload), workload);
+DeviceImage& CaseSetup::tensor(const Workload& workload, std::size_t part) {
+  return resources_.shared<DeviceImage>(fmt::format("tensor {} {}", part, workload_name(workload)), workload);
 }
 
-SoftDevice& CaseSetup::soft_device(RingSizes rings) {
+SoftDevice& CaseSetup::soft_device(RingSizes rings, std::size_t part) {
   const Pages pages = case_[axis::pages];
-  const auto key = fmt::format("soft {} {} {} {} {} {}", rings.later_upstream, rings.issue_bytes,
+  const auto key = fmt::format("soft {} {} {} {} {} {} {}", part, rings.later_upstream, rings.issue_bytes,
                                rings.completion_bytes, rings.alignment, pages_names(pages), plan_.node);
   auto& device = resources_.shared<SoftDevice>(key, rings, pages, plan_.node);
   report_source([&device] { return device.region().placement(); });
@@ -108,6 +109,17 @@ Team& CaseSetup::team_on(const std::vector<int>& cpus) {
   auto& team = resources_.shared<Team>(fmt::format("team {}", fmt::join(cpus, " ")), cpus);
   used_.team = &team;
   return team;
+}
+
+std::size_t CaseSetup::usable_threads() const {
+  const std::size_t cpus = plan_.reader_cpus.size() + plan_.spare_cpus.size();
+  const auto quota = Cgroups().cpu_quota();
+  return quota ? std::clamp(static_cast<std::size_t>(*quota), std::size_t{1}, cpus) : cpus;
+}
+
+std::vector<int> CaseSetup::cpus_for_library(std::size_t threads) {
+  used_.runtime |= threads > 1;
+  return plan_.cpus_for(threads);
 }
 
 Team& CaseSetup::pair() {

@@ -58,7 +58,7 @@ struct UsedResources {
   std::function<Placement()> source;
   std::vector<Destination*> destinations;  // the output first
   const Team* team = nullptr;
-  bool runtime = false;                      // a device's, whose work goes on beside the measuring thread
+  bool runtime = false;  // a device's or a library's, whose threads work beside the measuring thread
   std::map<std::string, std::string> facts;  // for config_params
 };
 
@@ -93,14 +93,18 @@ class CaseSetup {
   // Unavailable.
   std::span<std::byte> source(std::size_t bytes);
   Destination& destination(std::size_t bytes, const std::string& role = "output");
-  DeviceImage& tensor(const Workload& workload);
-  SoftDevice& soft_device(RingSizes rings);
+  DeviceImage& tensor(const Workload& workload, std::size_t part = 0);  // a mesh has one of each for a device
+  SoftDevice& soft_device(RingSizes rings, std::size_t part = 0);
   Team& team(std::size_t threads);
 
   // For an operation that also drives another device, or another kind of memory: the buffer that `like` would
   // get, and a team on these CPUs, of which the first is the measuring thread's.
   Destination& destination(const Case& like, std::size_t bytes, const std::string& role);
   Team& team_on(const std::vector<int>& cpus);
+
+  // How many threads can run at once, and the CPUs for so many of a library's own.
+  [[nodiscard]] std::size_t usable_threads() const;
+  std::vector<int> cpus_for_library(std::size_t threads);
 
   // For one that gets its memory by itself. It is asked after the last sample.
   void report_source(std::function<Placement()> placement) { used_.source = std::move(placement); }

@@ -64,8 +64,14 @@ struct Operation {
   std::optional<Traffic> traffic;
   bool whole_readback = false;
 
+  // It stands for a process that has loaded a model, and not for a loop that allocates nothing else.
+  bool has_aged_heap = false;
+
   // The card's published rate for these pages, in bytes a second. The user's own rate comes first.
   std::optional<double> link_rate;
+
+  // Of a mesh. They all work at once, each at that rate, on equal parts of the bytes and the commands.
+  std::size_t devices = 1;
 
   // The harness sets the rest.
 

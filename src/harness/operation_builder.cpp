@@ -39,6 +39,24 @@ void run_in_heap_frame(Operation& operation, const std::vector<Destination*>& bu
   };
 }
 
+// Such a frame allocates and frees as it goes, on several threads. Only the frame before, run in earnest,
+// leaves the heap as a loop has it. What is far larger than the heap keeps is new in every frame anyway.
+void run_on_aged_heap(Operation& operation, const std::vector<Destination*>& buffers) {
+  std::size_t bytes = 0;
+  for (const Destination* buffer : buffers) bytes += buffer->allocated_bytes();
+  operation.prepare = [prepare = operation.prepare, run = operation.run,
+                       recycles = bytes < 2 * aged_heap_bytes] {
+    age_heap();
+    if (recycles) {
+      prepare();
+      Clock clock;
+      Stopwatch unused(clock);
+      run(unused);
+    }
+    prepare();
+  };
+}
+
 }  // namespace
 
 void keep_warm(Operation& operation, const std::vector<Destination*>& buffers) {
@@ -55,7 +73,7 @@ Operation build_operation(CaseSetup& setup) {
   name_failures(operation, setup.measured().name());
   if (operation.whole_readback) keep_warm(operation, used.destinations);
   if (const auto on_heap = destinations_where(used, &Destination::is_on_heap); !on_heap.empty())
-    run_in_heap_frame(operation, on_heap);
+    (operation.has_aged_heap ? run_on_aged_heap : run_in_heap_frame)(operation, on_heap);
   if (auto freed = destinations_where(used, &Destination::is_freed_in_time); !freed.empty()) {
     operation.free_buffers = [freed = std::move(freed)] {
       for (Destination* destination : freed) destination->give_back();

@@ -164,8 +164,10 @@ void add_time_rows(Result& result, const Observation& seen, const Operation& ope
   if (operation.whole_readback) {
     // A real device's share is in the time already.
     const DeviceShare known{given.link_rate ? given.link_rate : operation.link_rate, given.command_seconds};
-    if (operation.host_only)
-      typed.device_share_seconds = known.seconds(rows.at("moved_bytes"), rows.at("commands"));
+    if (operation.host_only) {
+      typed.device_share_seconds =
+          ratio_of(known.seconds(rows.at("moved_bytes"), rows.at("commands")), operation.devices);
+    }
     if (typed.device_share_seconds > 0) rows.add("device_share(s)", typed.device_share_seconds);
     rows.add("frames_per_second", 1 / typed.frame_seconds(time.value));
   }

@@ -12,4 +12,11 @@ namespace readbench {
 // Returns the size, or throws Failure with the offset of the first wrong byte.
 std::size_t check_converted(std::span<const std::byte> delivered, HostType type, const DeviceImage& tensor);
 
+// The same for a plain row-major tensor that need not have been converted.
+inline std::size_t check_values(std::span<const std::byte> delivered, HostType type,
+                                const DeviceImage& tensor) {
+  return type == HostType::unchanged ? tensor.check_packed(delivered)
+                                     : check_converted(delivered, type, tensor);
+}
+
 }  // namespace readbench

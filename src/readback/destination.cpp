@@ -154,7 +154,8 @@ void Destination::release() {
   if (spec_.takes_turns) pool_.trim();
 }
 
-std::span<const std::byte> Destination::delivered() {
+void Destination::check_end() const {
+  if (start_ == nullptr) return;
   try {
     check_filled({start_ + spec_.bytes, canary_bytes},
                  origin_ == Origin::fresh_mapping ? std::byte{0} : canary, spec_.bytes);
@@ -162,6 +163,10 @@ std::span<const std::byte> Destination::delivered() {
     throw Failure(std::string("bytes were written past the destination's end: ") + failure.what(),
                   failure.hints());
   }
+}
+
+std::span<const std::byte> Destination::delivered() {
+  check_end();
   if (!backing_) backing_ = backing_of(bytes());
   return bytes();
 }

@@ -49,7 +49,10 @@ class Destination {
 
   [[nodiscard]] std::span<std::byte> bytes() const { return {start_, spec_.bytes}; }
 
-  // Untimed: what was delivered. Throws Failure if anything was written past its end.
+  // Untimed. Throws Failure if the buffer is there, and anything was written past its end.
+  void check_end() const;
+
+  // Untimed: what was delivered, after that check.
   std::span<const std::byte> delivered();
 
   // What a program does with an acquired buffer after its frame. It is timed where is_freed_in_time().

@@ -17,7 +17,7 @@ namespace {
 
 // From mallopt(3): where both thresholds start, and where the one for mapping stops rising.
 constexpr std::size_t first_threshold = 128 * kib;
-constexpr std::size_t last_threshold = 32 * mib;
+constexpr std::size_t last_threshold = aged_heap_bytes / 2;
 
 // Any of these settings stops the thresholds from moving. The user's own program then has the same ones.
 bool thresholds_are_fixed() {
@@ -47,6 +47,8 @@ std::size_t mapped_size(const Destination& buffer) {
 }
 
 }  // namespace
+
+void age_heap() { set_thresholds(last_threshold); }
 
 void HeapFrame::enter() {
   // After a trial run the heap is a loop's already, and its pages are in every thread's TLB.
@@ -89,7 +91,7 @@ void HeapFrame::leave() {
   fillers_.clear();
   // The thresholds cannot be set moving again. At their top, a device's runtime gets its blocks recycled, as
   // it would have.
-  set_thresholds(last_threshold);
+  age_heap();
   malloc_trim(0);
 }
 

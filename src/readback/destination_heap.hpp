@@ -8,12 +8,20 @@
 // outcome.
 #pragma once
 
+#include <cstddef>
 #include <utility>
 #include <vector>
 
+#include "base/units.hpp"
 #include "readback/destination.hpp"
 
 namespace readbench {
+
+// Puts both thresholds at their top, where they stand in a process that has loaded a model.
+void age_heap();
+
+// Such a heap gives its end back to the kernel once this much of it is free.
+inline constexpr std::size_t aged_heap_bytes = 64 * mib;
 
 class HeapFrame {
  public:

@@ -5,7 +5,6 @@
 #include "convert/conversion.hpp"
 
 namespace readbench {
-namespace {
 
 std::optional<Type> library_type(Dtype dtype) {
   if (dtype == Dtype::f32) return Type::f32;
@@ -16,8 +15,6 @@ std::optional<Type> library_type(Dtype dtype) {
 }
 
 Type library_type(HostType type) { return type == HostType::f32 ? Type::f32 : Type::bf16; }
-
-}  // namespace
 
 ConversionNeed conversion_of(Dtype dtype, HostType to) {
   if (to == HostType::unchanged) return ConversionNeed::none;

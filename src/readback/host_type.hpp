@@ -7,10 +7,15 @@
 
 #include "base/text.hpp"
 #include "kernels/geometry.hpp"
+#include "readbench/convert.hpp"
 #include "scenario/dtype.hpp"
 #include "scenario/read_method.hpp"
 
 namespace readbench {
+
+// The types as readbench::decode names them. It has none for one that is only moved.
+std::optional<Type> library_type(Dtype dtype);
+Type library_type(HostType type);
 
 // It is `none` where the tensor has that type already.
 enum class ConversionNeed { none, needed, impossible };

@@ -5,27 +5,10 @@
 #include <cstdint>
 #include <cstring>
 
-#include "kernels/cpu.hpp"
+#include "readback/vectorised.hpp"
 
 namespace readbench {
 namespace {
-
-// tt-metal is built for AVX2, so a baseline without it would be slower than the user's own code.
-#if defined(__x86_64__)
-template <class Loop>
-[[gnu::target("avx2"), gnu::flatten]] void run_with_avx2(Loop loop) {
-  loop();
-}
-#endif
-
-template <class Loop>
-void run_vectorised(Loop loop) {
-#if defined(__x86_64__)
-  static const bool has_avx2 = isa_usable(Isa::avx2);
-  if (has_avx2) return run_with_avx2(loop);
-#endif
-  loop();
-}
 
 template <class To, class From, class Convert>
 void map_values(std::byte* __restrict to, const std::byte* __restrict from, std::size_t count,
@@ -96,6 +79,13 @@ void convert_values(std::byte* to, HostType type, std::span<const std::byte> val
       map_values<std::uint16_t, std::uint32_t>(to, values.data(), values.size() / 4,
                                                [](std::uint32_t bits) { return nearest_bf16(bits); });
     }
+  });
+}
+
+void narrow_values(std::byte* to, std::span<const std::byte> values) {
+  run_vectorised([=] {
+    map_values<std::uint16_t, std::uint32_t>(to, values.data(), values.size() / 4,
+                                             [](std::uint32_t bits) { return bits >> 16; });
   });
 }
 

@@ -31,12 +31,23 @@ std::optional<std::string> why_not_pitched(const Workload& workload, Mode mode, 
 
 std::optional<std::string> why_not_direct(const Workload& workload, const DeviceInfo& device) {
   if (device.writes_to_target) return device.name + " always writes to the buffer itself; see --host-memory";
+  // A GPU writes any buffer straight into pinned memory, and `soft` can give the host's share of that.
+  if (workload.order == Order::dense || workload.scattered) return {};
   if (!workload.card) return "only a card reads straight into pinned memory; give --card";
   if (workload.sharded()) return "only an interleaved buffer can be read straight into pinned memory";
   const Geometry geometry = workload.geometry();
   if (geometry.page_stride == geometry.page_bytes) return {};
   return fmt::format("pages of {} are padded to {}, so they cannot be read straight into pinned memory",
                      format_size(geometry.page_bytes), format_size(geometry.page_stride));
+}
+
+std::optional<std::string> why_not_ttnn(const Workload& workload, StripPass pass, const DeviceInfo& device) {
+  if (!workload.on_mesh() && !is_ttnn_call(pass)) return {};
+  const std::string what = workload.on_mesh() ? "a mesh" : "--strip " + strip_pass_names(pass);
+  if (device.writes_to_target)
+    return what + " belongs to Tenstorrent's cards, for which --device soft stands";
+  if (workload.order != Order::dense && !workload.scattered) return {};
+  return what + " needs a ttnn tensor; give --layout tile or row";
 }
 
 // Changes the plain copy of every extent into the strategy's steps.
@@ -81,9 +92,10 @@ void follow_strategy(ReadSteps& steps, Strategy strategy, const Workload& worklo
 }  // namespace
 
 std::optional<std::string> why_unsupported(const Workload& workload, Strategy strategy, Mode mode,
-                                           const DeviceInfo& device, HostType to) {
+                                           const DeviceInfo& device, HostType to, StripPass strip_pass) {
   if (!device.supports(mode)) return fmt::format("{} has no mode {}", device.name, mode_names(mode));
   if (auto reason = why_not_this_type(workload.dtype, strategy, to)) return reason;
+  if (auto reason = why_not_ttnn(workload, strip_pass, device)) return reason;
   if (strategy == Strategy::pitched) return why_not_pitched(workload, mode, device);
   if (strategy == Strategy::direct) return why_not_direct(workload, device);
   return {};
@@ -91,24 +103,24 @@ std::optional<std::string> why_unsupported(const Workload& workload, Strategy st
 
 ReadSteps steps_for(const Workload& workload, Strategy strategy, Mode mode, const DeviceInfo& device,
                     HostType to, StripPass strip_pass) {
-  if (const auto reason = why_unsupported(workload, strategy, mode, device, to)) throw Unavailable(*reason);
+  if (const auto reason = why_unsupported(workload, strategy, mode, device, to, strip_pass))
+    throw Unavailable(*reason);
   const Geometry geometry = workload.geometry();
+  const bool leaves_passes = strategy != Strategy::padded && strategy != Strategy::strip_fused;
   ReadSteps steps{
       .extents = shard_extents(workload),
       .mode = mode,
       .reading = device.writes_to_target ? Reading::none : Reading::copy,
       .skips_gaps = workload.moved_bytes() != geometry.padded_bytes,
-      .strip_pass = strip_pass,
-      .to = conversion_of(workload.dtype, to) == ConversionNeed::needed ? to : HostType::unchanged};
+      .strip_pass = leaves_passes ? strip_pass : StripPass::library,
+      .to = conversion_of(workload.dtype, to) == ConversionNeed::needed ? to : HostType::unchanged,
+      .joins = strategy != Strategy::padded && workload.mesh.distinct_parts() > 1};
   follow_strategy(steps, strategy, workload, device);
   for (const auto& extent : steps.extents) steps.moved_bytes += extent.bytes();
   steps.output_bytes = steps.keeps_padding ? steps.moved_bytes : geometry.packed_bytes;
-  if (steps.converts()) {
-    const Geometry converted = converted_geometry(geometry, to);
-    steps.output_bytes = converted.packed_bytes;
-    if (steps.reading != Reading::decode)
-      steps.between_bytes = workload.encoded() ? converted.padded_bytes : geometry.packed_bytes;
-  }
+  steps.landed_bytes = steps.staged ? steps.moved_bytes : steps.output_bytes;
+  if (steps.converts()) steps.output_bytes = converted_geometry(geometry, to).packed_bytes;
+  if (steps.reading == Reading::decode) steps.landed_bytes = steps.output_bytes;
   return steps;
 }
 

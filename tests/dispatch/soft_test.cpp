@@ -81,12 +81,12 @@ TEST(SoftDevice, RefusesAReadPastItsMemoryAndBytesThatAreNoCommand) {
   }
 }
 
-TEST(SoftDevice, WritesToATargetOnlyAsLaterVersionsDoAndNeverPastIt) {
+TEST(SoftDevice, WritesToATargetAndNeverPastIt) {
   const std::vector<std::byte> memory(100, std::byte{7});
   const auto extents = even_extents(memory.size(), 3);
   std::vector<std::byte> target(100);
-  const auto read = [&](bool later_upstream, Mode mode, std::size_t room) {
-    SoftDevice device({4096, 3 * 4096, 32, later_upstream}, Pages::small, test_node());
+  const auto read = [&](Mode mode, std::size_t room) {
+    SoftDevice device({4096, 3 * 4096}, Pages::small, test_node());
     device.load(memory);
     device.submit({.extents = extents, .mode = mode, .target = std::span(target).first(room)}, 0);
     device.advance();
@@ -96,13 +96,11 @@ TEST(SoftDevice, WritesToATargetOnlyAsLaterVersionsDoAndNeverPastIt) {
   };
   for (const auto mode : SoftDevice::description().modes) {
     target.assign(100, {});
-    read(true, mode, 100);
+    read(mode, 100);
     EXPECT_EQ(target, memory);
   }
-  EXPECT_THAT(error_text<Failure>([&] { read(false, Mode::per_core, 100); }), testing::HasSubstr("its ring"));
-  EXPECT_THAT(error_text<Failure>([&] { read(true, Mode::per_core, 99); }),
-              testing::HasSubstr("target's 99 B"));
-  EXPECT_THAT(error_text<Failure>([&] { read(true, Mode::graph, 100); }), testing::HasSubstr("modes"));
+  EXPECT_THAT(error_text<Failure>([&] { read(Mode::per_core, 99); }), testing::HasSubstr("target's 99 B"));
+  EXPECT_THAT(error_text<Failure>([&] { read(Mode::graph, 100); }), testing::HasSubstr("modes"));
 }
 
 TEST(RecordReader, ALastRecordThatIsMissingOrExtraIsAnErrorAndNoHang) {

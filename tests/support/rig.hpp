@@ -1,8 +1,10 @@
 #pragma once
 
-#include <algorithm>
 #include <cstring>
+#include <deque>
+#include <optional>
 #include <random>
+#include <string>
 
 #include "dispatch/soft_device.hpp"
 #include "host/plan.hpp"
@@ -20,17 +22,30 @@ inline RingSizes small_rings(const Workload& workload, std::mt19937_64& random) 
   return {4096, 4096 * (1 + random() % 40), workload.slot_bytes(), workload.card.has_value()};
 }
 
+// Owns the buffers that a readback asks for. The first is the output.
+struct Buffers {
+  explicit Buffers(Dest dest) : usual(dest) {}
+
+  BufferMaker maker() {
+    return [this](std::size_t bytes, std::optional<Dest> dest, const std::string&) -> Destination& {
+      return made.emplace_back(DestinationSpec{bytes, dest.value_or(usual), test_node()});
+    };
+  }
+
+  Dest usual;
+  std::deque<Destination> made;
+};
+
 // A readback with its own tensor and buffers.
 struct Rig {
   Rig(Device& device, const Workload& workload, Strategy strategy, Mode mode, Dest dest = Dest::reused,
-      KernelFunction copy = std::memcpy, HostType to = HostType::unchanged)
+      KernelFunction copy = std::memcpy, HostType to = HostType::unchanged,
+      StripPass strip = StripPass::library)
       : tensor(workload),
-        steps(steps_for(workload, strategy, mode, device.info(), to)),
-        output({steps.output_bytes, dest, test_node()}),
-        staging({steps.moved_bytes, dest, test_node()}),
-        between({std::max<std::size_t>(steps.between_bytes, 1), dest, test_node()}),
-        readback(device, tensor, steps, copy, output, steps.staged ? &staging : nullptr,
-                 steps.between_bytes != 0 ? &between : nullptr) {}
+        steps(steps_for(workload, strategy, mode, device.info(), to, strip)),
+        buffers(dest),
+        readback(device, tensor, steps, copy, plan_passes(workload, steps), buffers.maker()),
+        output(buffers.made.front()) {}
 
   std::size_t run() {
     pattern = pattern.next();
@@ -43,10 +58,9 @@ struct Rig {
 
   DeviceImage tensor;
   ReadSteps steps;
-  Destination output;
-  Destination staging;
-  Destination between;
+  Buffers buffers;
   Readback readback;
+  Destination& output;
   Pattern pattern;
 };
 
