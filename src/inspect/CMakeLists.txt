@@ -3,10 +3,11 @@ find_package(SQLite3 3.36 REQUIRED)
 find_path(READBENCH_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED DOC "The folder that holds rapidjson/")
 
 readbench_library(inspect
-  SOURCES burst.cpp call_sites.cpp chrome_events.cpp chrome_trace.cpp chrome_writer.cpp database.cpp formats.cpp inspection.cpp
-          inspection_data.cpp inspection_page.cpp layer_logs.cpp nsight_trace.cpp process.cpp readback_costs.cpp
-          recorder.cpp timeline.cpp trace_bytes.cpp
-          trace_reader.cpp trace_site.cpp wording.cpp
+  SOURCES burst.cpp call_sites.cpp chrome_events.cpp chrome_trace.cpp database.cpp host_lanes.cpp idle_time.cpp
+          inspection.cpp inspection_data.cpp inspection_page.cpp launch_order.cpp nsight_trace.cpp program_graph.cpp
+          replay.cpp rocpd_trace.cpp sites.cpp timeline.cpp timeline_builder.cpp trace_bytes.cpp trace_reader.cpp
+          trace_site.cpp wording.cpp
+          chrome_writer.cpp layer_logs.cpp process.cpp recorder.cpp
   PUBLIC readbench_advice
   PRIVATE fmt::fmt nlohmann_json::nlohmann_json SQLite::SQLite3 ZLIB::ZLIB)
 target_include_directories(readbench_inspect SYSTEM PRIVATE ${READBENCH_RAPIDJSON_INCLUDE})

@@ -33,7 +33,7 @@ bool is_dense(const Burst& burst) { return burst.rows > 0 && burst.reads <= max_
 
 }  // namespace
 
-Burst describe_burst(const Timeline& timeline, const ReadbackCosts& costs, std::span<const Id> readbacks) {
+Burst describe_burst(const Timeline& timeline, const ProgramGraph& graph, std::span<const Id> readbacks) {
   Burst burst{.reads = readbacks.size()};
   const auto* largest = &timeline.readbacks[readbacks.front()];
   std::uint64_t faulted_bytes = 0;
@@ -44,7 +44,9 @@ Burst describe_burst(const Timeline& timeline, const ReadbackCosts& costs, std::
     burst.equal_sizes = burst.equal_sizes && readback.bytes == largest->bytes;
     faulted_bytes += readback.faulted_bytes;
     if (readback.bytes > largest->bytes) largest = &readback;
-    if (costs.each[index].waiter == Waiter::at_once) ++blocking;
+    if (graph.reads[index].waited_for) ++blocking;
+    burst.transfer += in_seconds(graph.reads[index].transfer);
+    burst.copying += in_seconds(readback.time.length());
   }
   burst.blocking = 2 * blocking > burst.reads;
   burst.memory = largest->memory;
@@ -53,6 +55,32 @@ Burst describe_burst(const Timeline& timeline, const ReadbackCosts& costs, std::
   burst.faults_counted = burst.faults || largest->buffer != 0;
   find_rows(timeline, readbacks, burst);
   return burst;
+}
+
+Cause cause_of_transfer(const Burst& burst, double rate) {
+  // Sixteen page faults cost more than a command.
+  if (burst.memory == Memory::unified || (burst.faults && burst.read_bytes() >= 64 * kib))
+    return Cause::destination;
+  const bool small = burst.read_bytes() < large_read_bytes;
+  constexpr std::size_t many_reads = 4;
+  if (burst.reads >= many_reads && (small || 2 * burst.copying < burst.transfer)) return Cause::commands;
+  if (small) return Cause::none;
+  const bool can_pin = !burst.pinned() && burst.memory != Memory::shared;
+  return can_pin && share_after_fix(burst, Cause::destination, rate) < 0.9 ? Cause::destination : Cause::link;
+}
+
+double share_after_fix(const Burst& burst, Cause cause, double rate) {
+  if (burst.transfer <= 0) return 1;
+  const auto reads = static_cast<double>(burst.reads);
+  const double moving = static_cast<double>(burst.bytes) / rate;
+  constexpr double command_seconds = 10e-6;
+  double after = burst.transfer;
+  // One read into new pages takes all of their faults.
+  if (cause == Cause::commands) after = burst.transfer / reads + (burst.faults ? burst.copying : moving);
+  if (cause == Cause::destination)
+    after = (burst.memory == Memory::unified ? 1 : reads) * command_seconds + moving;
+  if (cause == Cause::link) after = burst.transfer - burst.copying / 2;
+  return std::clamp(after / burst.transfer, 0.0, 1.0);
 }
 
 SourcedScenario scenario_of(const Burst& burst, Runtime runtime) {
@@ -75,18 +103,20 @@ SourcedScenario scenario_of(const Burst& burst, Runtime runtime) {
 
   auto& method = scenario.method;
   method.mode = burst.blocking ? Mode::per_core : Mode::batched;
-  const bool pinned = burst.memory == Memory::pinned || (burst.memory == Memory::unknown && !burst.blocking);
-  method.host_memory = pinned ? HostMemory::pinned : HostMemory::pageable;
-  if (burst.memory == Memory::unknown) assumed.emplace_back(pinned ? "pinned memory" : "pageable memory");
-  if (burst.faults) {
-    method.dest = Dest::fresh;
-  } else if (pinned || burst.faults_counted) {
-    method.dest = Dest::reused;
-  } else {
-    method.dest = Dest::malloc;
-    assumed.emplace_back("a new buffer from the allocator for each read");
-  }
+  method.host_memory = burst.pinned() ? HostMemory::pinned : HostMemory::pageable;
+  // Most programs read into a new buffer, and only our own recordings show otherwise.
+  method.dest = burst.pinned() || burst.faults_counted ? Dest::reused : Dest::malloc;
+  if (burst.faults) method.dest = Dest::fresh;
   return sourced;
+}
+
+std::vector<std::string> assumptions_of(const Burst& burst, Runtime runtime) {
+  auto [scenario, assumed] = scenario_of(burst, runtime);
+  if (burst.memory == Memory::unknown)
+    assumed.push_back(host_memory_names(scenario.method.host_memory) + " memory");
+  if (scenario.method.dest == Dest::malloc)
+    assumed.emplace_back("a new buffer from the allocator for each read");
+  return assumed;
 }
 
 std::vector<std::string> flags_of_burst(const Burst& burst, Runtime runtime) {

@@ -15,9 +15,30 @@ namespace readbench::programs {
 namespace {
 
 constexpr std::array<std::string_view, static_cast<std::size_t>(Field::none)> field_keys{
-    "ph",          "cat",    "name",   "pid",   "tid",   "ts",           "dur",
-    "correlation", "device", "stream", "bytes", "size",  "kind",         "caller",
-    "blocking",    "buffer", "offset", "rows",  "pitch", "faulted_bytes"};
+    "ph",
+    "cat",
+    "name",
+    "pid",
+    "tid",
+    "ts",
+    "dur",
+    "correlation",
+    "device",
+    "stream",
+    "bytes",
+    "size",
+    "kind",
+    "wait_on_stream",
+    "wait_on_cuda_event_record_corr_id",
+    "caller",
+    "location",
+    "after",
+    "blocking",
+    "buffer",
+    "offset",
+    "rows",
+    "pitch",
+    "faulted_bytes"};
 
 Field find_field(std::string_view key, Field first, Field last) {
   const auto* end = field_keys.begin() + static_cast<std::size_t>(last);
@@ -55,7 +76,10 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
   bool RawNumber(const char* text, rapidjson::SizeType size, bool copy) { return String(text, size, copy); }
   bool String(const char* text, rapidjson::SizeType size, bool /*copy*/) {
     ++tokens;
-    if (field_ != Field::none) event_.values[static_cast<std::size_t>(field_)].assign(text, size);
+    if (field_ != Field::none) {
+      event_.values[static_cast<std::size_t>(field_)].assign(text, size);
+      event_.present.set(static_cast<std::size_t>(field_));
+    }
     field_ = Field::none;
     return true;
   }
@@ -77,10 +101,9 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
   bool StartObject() { return descend(); }
   bool EndObject(rapidjson::SizeType /*members*/) {
     if (--depth_ != list_depth_ || list_depth_ == 0) return true;
-    ++event_.number;
+    ++whole_events;
     found_events = found_events || !event_[Field::ph].empty();
-    visit_(event_);
-    for (auto& value : event_.values) value.clear();
+    end_event();
     return true;
   }
 
@@ -95,10 +118,30 @@ class EventHandler : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Even
     return true;
   }
 
+  // Gives up the event being read, if any. The parser then starts again from the top.
+  void restart() {
+    event_.damaged = true;
+    if (in_list()) end_event();
+    event_.damaged = false;
+    field_ = Field::none;
+    depth_ = list_depth_ = 0;
+  }
+
+  [[nodiscard]] bool in_list() const { return list_depth_ != 0; }
+  [[nodiscard]] bool in_bare_list() const { return list_depth_ == 1; }
+  [[nodiscard]] bool at_top() const { return depth_ == 0; }
+
   std::size_t tokens = 0;
+  std::size_t whole_events = 0;
   bool found_events = false;
 
  private:
+  void end_event() {
+    visit_(event_);
+    for (auto& value : event_.values) value.clear();
+    event_.present.reset();
+  }
+
   bool descend() {
     ++tokens;
     field_ = Field::none;
@@ -130,7 +173,33 @@ class JsonStream {
     return taken;
   }
   [[nodiscard]] std::size_t Tell() const { return passed_ - static_cast<std::size_t>(end_ - next_); }
-  [[nodiscard]] bool ended() const { return bytes_.piece().empty(); }
+  [[nodiscard]] bool ended() const { return bytes_.piece().empty() && resume_at_ == nullptr; }
+
+  // Passes the next `marker`, in which blanks may stand anywhere.
+  bool skip_past(std::string_view marker) {
+    for (std::size_t matched = 0; matched < marker.size();) {
+      if (ended()) return false;
+      const char taken = Take();
+      if (taken == ' ' || taken == '\t' || taken == '\r' || taken == '\n') continue;
+      if (taken != marker[matched]) matched = 0;
+      if (taken == marker[matched]) ++matched;
+      passed_list_end_ = passed_list_end_ || taken == ']';
+      last_skipped_ = taken;
+    }
+    passed_list_end_ = false;
+    return true;
+  }
+
+  // After a skip that found nothing: whether the file ended as a whole one does.
+  [[nodiscard]] bool closed(bool in_list) const {
+    return (passed_list_end_ || !in_list) && (last_skipped_ == '}' || last_skipped_ == ']');
+  }
+
+  // `text` is read before the rest. It must outlive that.
+  void insert(std::string_view text) {
+    resume_at_ = std::exchange(next_, text.data());
+    resume_end_ = std::exchange(end_, text.data() + text.size());
+  }
 
   // Only parsing in place writes.
   static char* PutBegin() { return nullptr; }
@@ -146,6 +215,11 @@ class JsonStream {
   }
 
   [[gnu::noinline]] void refill() {
+    if (resume_at_ != nullptr) {
+      next_ = std::exchange(resume_at_, nullptr);
+      end_ = resume_end_;
+      return;
+    }
     if (std::exchange(tokens_seen_, handler_.tokens) != handler_.tokens) last_token_ = passed_;
     // The parser holds a whole value in memory.
     if (passed_ - last_token_ > 64 * mib)
@@ -158,6 +232,10 @@ class JsonStream {
   const EventHandler& handler_;
   const char* next_ = nullptr;
   const char* end_ = nullptr;
+  const char* resume_at_ = nullptr;
+  const char* resume_end_ = nullptr;
+  char last_skipped_ = 0;
+  bool passed_list_end_ = false;
   std::size_t passed_ = 0;
   std::size_t tokens_seen_ = 0;
   std::size_t last_token_ = 0;
@@ -184,17 +262,33 @@ void for_each_chrome_event(TraceBytes& bytes, const std::function<void(const Chr
   JsonStream stream(bytes, handler);
   constexpr unsigned flags = rapidjson::kParseNumbersAsStringsFlag | rapidjson::kParseNanAndInfFlag |
                              rapidjson::kParseTrailingCommasFlag;
-  rapidjson::Reader reader;
-  const auto result = reader.Parse<flags>(stream, handler);
   const std::string again = "copy the file again, or take the trace again and let the profiler finish";
-  if (result.Code() == rapidjson::kParseErrorTermination)
-    bytes.refuse("the JSON is nested over 64 deep", ways_to_trace());
-  if (result.IsError() && stream.ended()) bytes.refuse("the JSON is cut short", {again});
-  if (result.IsError() || !stream.ended()) {
-    bytes.refuse(
-        fmt::format("the JSON is damaged at byte {}: {}", format_count(stream.Tell()),
-                    result.IsError() ? GetParseError_En(result.Code()) : "A NUL byte."),
-        {again, "some versions of PyTorch write invalid JSON under with_stack=True; try without it"});
+  rapidjson::Reader reader;
+  for (std::size_t faults = 1;; ++faults) {
+    const auto result = reader.Parse<flags>(stream, handler);
+    if (!result.IsError() && stream.ended()) break;
+    if (result.Code() == rapidjson::kParseErrorTermination)
+      bytes.refuse("the JSON is nested over 64 deep", ways_to_trace());
+    if (stream.ended()) bytes.refuse("the JSON is cut short", {again});
+    const auto refuse_damage = [&, place = stream.Tell()] {
+      bytes.refuse(fmt::format("the JSON is damaged at byte {}: {}", format_count(place),
+                               result.IsError() ? GetParseError_En(result.Code()) : "A NUL byte."),
+                   {again});
+    };
+    if (handler.at_top() || faults > 100 + handler.whole_events) refuse_damage();
+
+    const bool in_list = handler.in_list();
+    const std::string_view opening = !in_list                 ? R"({"traceEvents")"
+                                     : handler.in_bare_list() ? R"([{"ph")"
+                                                              : R"({"traceEvents":[{"ph")";
+    handler.restart();
+    if (stream.skip_past(in_list ? R"({"ph")" : R"("traceEvents")")) {
+      stream.insert(opening);
+    } else if (handler.found_events && stream.closed(in_list)) {
+      break;
+    } else {
+      refuse_damage();
+    }
   }
   if (!handler.found_events) bytes.refuse("this JSON has no traceEvents, so it is no trace", ways_to_trace());
 }

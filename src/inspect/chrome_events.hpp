@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -28,7 +29,11 @@ enum class Field {
   bytes,
   size,
   kind,
+  wait_on_stream,
+  event_record,
   caller,
+  location,
+  after,
   blocking,
   buffer,
   offset,
@@ -41,17 +46,20 @@ enum class Field {
 // Exporters disagree on which values are strings, so each is held as text. One that is absent is empty.
 struct ChromeEvent {
   std::array<std::string, static_cast<std::size_t>(Field::none)> values;
-  std::size_t number = 0;  // from 1
+  std::bitset<static_cast<std::size_t>(Field::none)> present;
+  bool damaged = false;  // it is not valid JSON, and has only the members before the fault
 
   [[nodiscard]] std::string_view operator[](Field field) const {
     return values[static_cast<std::size_t>(field)];
   }
+  [[nodiscard]] bool has(Field field) const { return present[static_cast<std::size_t>(field)]; }
   [[nodiscard]] std::optional<std::int64_t> integer(Field field) const;
 
   // From `ts` and `dur`. Nothing unless both are numbers within range.
   [[nodiscard]] std::optional<Interval> time() const;
 };
 
+// Kineto often writes invalid JSON, so reading goes on at the next event after a fault.
 void for_each_chrome_event(TraceBytes& bytes, const std::function<void(const ChromeEvent&)>& visit);
 
 }  // namespace readbench::programs

@@ -1,16 +1,18 @@
 // PyTorch's profiler (Kineto), on CUDA and ROCm, and our own recordings, which follow its conventions.
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+#include <string>
 
-#include "base/text.hpp"
 #include "inspect/chrome_events.hpp"
 #include "inspect/formats.hpp"
+#include "inspect/timeline_builder.hpp"
 
 namespace readbench::programs {
 namespace {
 
-enum class Category { call, copy, transfer, kernel, operation, function, annotation, other };
+enum class Category { call, copy, transfer, kernel, sync, function, annotation, note, cut_short, other };
 
 // The capitalised names are those of 2021.
 Category category_of(std::string_view name) {
@@ -25,28 +27,50 @@ Category category_of(std::string_view name) {
                                                                {"Memset", Category::transfer},
                                                                {"kernel", Category::kernel},
                                                                {"Kernel", Category::kernel},
-                                                               {"cpu_op", Category::operation},
-                                                               {"Operator", Category::operation},
+                                                               {"cuda_sync", Category::sync},
+                                                               {"cpu_op", Category::annotation},
+                                                               {"Operator", Category::annotation},
                                                                {"python_function", Category::function},
-                                                               {"user_annotation", Category::annotation}};
+                                                               {"user_annotation", Category::annotation},
+                                                               {"readbench_note", Category::note},
+                                                               {"readbench_cut_short", Category::cut_short}};
   const auto found = categories.find(name);
   return found == categories.end() ? Category::other : found->second;
 }
 
-bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
+// Whether a Python frame is the user's own, and not Python's, PyTorch's or code that PyTorch generated.
+bool is_users_frame(std::string_view name) {
+  const auto starts = [&](std::string_view part) { return name.starts_with(part); };
+  return !starts("<built-in") && !starts("<frozen") && !starts("<eval_with_key>") && !starts("nn.Module: ") &&
+         !starts("contextlib.py(") && !starts("torch/") && !mentions(name, "/torch/") &&
+         !mentions(name, "torchinductor_");
 }
 
-// Whether a Python frame is the user's own, and not a built-in or PyTorch's.
-bool is_users_frame(std::string_view name) {
-  return !name.starts_with("<built-in") && !name.starts_with("nn.Module: ") && !name.starts_with("torch/") &&
-         !mentions(name, "/torch/");
+Activity activity_of_copy(std::string_view name) {
+  if (mentions(name, "DtoH") || mentions(name, "AtoH")) return Activity::readback;
+  if (mentions(name, "HtoD") || mentions(name, "HtoA")) return Activity::upload;
+  for (const auto* way : {"DtoD", "PtoP", "HtoH", "AtoA", "AtoD", "DtoA"}) {
+    if (mentions(name, way)) return Activity::other_transfer;
+  }
+  return Activity::unknown_copy;
 }
 
 Memory memory_in(std::string_view copy_name) {
   if (mentions(copy_name, "> Pageable")) return Memory::pageable;
   if (mentions(copy_name, "> Pinned")) return Memory::pinned;
+  if (mentions(copy_name, "> Unified")) return Memory::unified;
   return mentions(copy_name, "> Shared") ? Memory::shared : Memory::unknown;
+}
+
+// Zero where it is absent, and nothing where it is no size.
+std::optional<std::uint64_t> size_in(const ChromeEvent& event, Field field) {
+  if (event[field].empty()) return 0;
+  const auto size = static_cast<std::uint64_t>(event.integer(field).value_or(-1));
+  return size > max_copy_bytes ? std::nullopt : std::optional(size);
+}
+
+Correlation correlation_in(const ChromeEvent& event) {
+  return {.number = event.integer(Field::correlation).value_or(Correlation::none)};
 }
 
 class ChromeReader {
@@ -55,136 +79,124 @@ class ChromeReader {
 
   Timeline read() {
     for_each_chrome_event(bytes_, [&](const ChromeEvent& event) { add(event); });
-    sort_copies();
-    if (untimed_ > 0)
-      timeline_.notes.push_back("Left out for want of a valid time: " + counted(untimed_, "event") + ".");
-    return std::move(timeline_);
+    return builder_.finish();
   }
 
  private:
-  // A copy's direction and size are settled only once its call has been read.
-  struct Copy {
-    Readback readback;
-    Id name = 0;
-    std::optional<std::int64_t> correlation;
-  };
-
-  struct HipCopy {
-    bool to_host = false;
-    std::uint64_t bytes = 0;
-    bool seen_on_device = false;
-  };
-
   void add(const ChromeEvent& event) {
     const auto category = category_of(event[Field::cat]);
-    if (event[Field::ph] != "X" || category == Category::other) return;
-    const auto time = event.time();
-    if (!time) {
-      if (category == Category::copy) refuse(event, "a copy's ts or dur is not a time");
-      ++untimed_;
+    if (event.damaged) return builder_.skip_event(category == Category::copy);
+    if (event[Field::ph] != "X") return;
+    if (category == Category::other) return refuse_other_device(event[Field::cat]);
+    const auto name = event[Field::name];
+    if (category == Category::note)
+      return timeline_.notes.push_back(timeline_.names[name_of(event, Field::name)]);
+    if (category == Category::cut_short) {
+      timeline_.cut_short = timeline_.names[name_of(event, Field::name)];
       return;
     }
-    timeline_.extend(*time);
-    const auto name = event[Field::name];
+    const auto time = event.time();
+    if (!time) return builder_.skip_event(category == Category::copy);
     switch (category) {
       case Category::call: return add_call(event, *time);
-      case Category::copy: return add_copy(event, *time);
-      case Category::transfer: return timeline_.transfers.push_back(work_of(event, *time));
-      case Category::kernel: return timeline_.kernels.push_back(work_of(event, *time));
+      case Category::copy: return add_work(event, *time, activity_of_copy(name));
+      case Category::transfer: return add_work(event, *time, Activity::other_transfer);
+      case Category::kernel: return add_work(event, *time, Activity::kernel);
+      case Category::sync: return add_sync(event);
       case Category::function:
-        if (is_users_frame(name)) add_scope(timeline_, *time, thread_of(event), name, ScopeKind::function);
+        if (is_users_frame(name)) builder_.add_scope(*time, thread_of(event), name, ScopeKind::function);
         return;
-      default: return add_scope(timeline_, *time, thread_of(event), name, ScopeKind::annotation);
+      default: return builder_.add_scope(*time, thread_of(event), name, ScopeKind::annotation);
     }
   }
 
-  [[noreturn]] void refuse(const ChromeEvent& event, std::string_view cause) const {
-    bytes_.refuse(fmt::format("event {} is damaged: {}", event.number, cause), ways_to_trace());
+  // Such as xpu_runtime. Its copies and waits have names of their own, which we would misread.
+  void refuse_other_device(std::string_view category) const {
+    if (!category.ends_with("_runtime")) return;
+    bytes_.refuse("this trace is of a device that readbench does not know (" +
+                      std::string(category.substr(0, 40)) + "); it reads CUDA, ROCm and OpenCL",
+                  ways_to_trace());
   }
 
   Id name_of(const ChromeEvent& event, Field field) { return timeline_.names.add(event[field]); }
+
+  Id either_name(const ChromeEvent& event, Field one, Field other) {
+    return name_of(event, event[one].empty() ? other : one);
+  }
 
   Id thread_of(const ChromeEvent& event) {
     return timeline_.threads.add({name_of(event, Field::pid), name_of(event, Field::tid)});
   }
 
-  DeviceWork work_of(const ChromeEvent& event, Interval time) {
-    const auto either = [&](Field one, Field other) {
-      return name_of(event, event[one].empty() ? other : one);
-    };
-    const Place device{name_of(event, Field::pid), either(Field::device, Field::pid)};
-    return {time, timeline_.devices.add(device), either(Field::stream, Field::tid),
-            name_of(event, Field::name)};
-  }
-
-  [[nodiscard]] std::uint64_t size_in(const ChromeEvent& event, Field field) const {
-    if (event[field].empty()) return 0;
-    const auto size = static_cast<std::uint64_t>(event.integer(field).value_or(-1));
-    if (size > max_copy_bytes) refuse(event, "a size is not a whole number from 0 to 1 TiB");
-    return size;
+  Id device_of(const ChromeEvent& event) {
+    return timeline_.devices.add({name_of(event, Field::pid), either_name(event, Field::device, Field::pid)});
   }
 
   void add_call(const ChromeEvent& event, Interval time) {
     const auto name = event[Field::name];
-    auto kind = kind_of_call(name);
+    const auto kind = event[Field::blocking] == "1" ? CallKind::blocking_copy : kind_of_call(name);
     if (!kind) return;
-    if (event[Field::blocking] == "1") kind = CallKind::blocking_copy;
-    const auto call = static_cast<Id>(timeline_.calls.size());
-    timeline_.calls.push_back(
-        {time, thread_of(event), name_of(event, Field::name), name_of(event, Field::caller), *kind});
-    if (const auto number = event.integer(Field::correlation))
-      correlations_.add({0, *number}, time.start, call);
-    if (!name.starts_with("hipMemcpy")) return;
-    hip_copies_[call] = {.to_host = event.integer(Field::kind) == 2 || mentions(name, "DtoH"),
-                         .bytes = std::max(size_in(event, Field::bytes), size_in(event, Field::size))};
-  }
-
-  void add_copy(const ChromeEvent& event, Interval time) {
-    const auto work = work_of(event, time);
-    copies_.push_back({{.time = time,
-                        .device = work.device,
-                        .stream = work.stream,
-                        .memory = memory_in(event[Field::name]),
-                        .bytes = size_in(event, Field::bytes),
-                        .buffer = size_in(event, Field::buffer),
-                        .offset = size_in(event, Field::offset),
-                        .rows = size_in(event, Field::rows),
-                        .pitch = size_in(event, Field::pitch),
-                        .faulted_bytes = size_in(event, Field::faulted_bytes)},
-                       work.name,
-                       event.integer(Field::correlation)});
-  }
-
-  // ROCm labels most readbacks DtoD, and may leave their size out. The HIP call knows better.
-  void sort_copies() {
-    correlations_.sort();
-    for (auto& [readback, name, correlation] : copies_) {
-      if (correlation) readback.call = correlations_.find({0, *correlation}, readback.time.start);
-      bool to_host = mentions(timeline_.names[name], "DtoH") || mentions(timeline_.names[name], "AtoH");
-      if (const auto hip = hip_copies_.find(readback.call); hip != hip_copies_.end()) {
-        hip->second.seen_on_device = true;
-        to_host = to_host || hip->second.to_host;
-        if (readback.bytes == 0) readback.bytes = hip->second.bytes;
-      }
-      if (to_host) {
-        timeline_.readbacks.push_back(readback);
-      } else {
-        timeline_.transfers.push_back({readback.time, readback.device, readback.stream, name});
-      }
+    const auto call = builder_.add_call({.time = time,
+                                         .thread = thread_of(event),
+                                         .name = name_of(event, Field::name),
+                                         .caller = name_of(event, Field::caller),
+                                         .kind = *kind,
+                                         .dependencies_known = event.has(Field::after),
+                                         .location = name_of(event, Field::location)},
+                                        correlation_in(event));
+    const auto after = event[Field::after];
+    for (const auto *next = after.data(), *end = next + after.size(); next < end; ++next) {
+      Correlation on;
+      next = std::from_chars(next, end, on.number).ptr;
+      builder_.add_dependency(call, on);
+      if (next == end) break;
     }
-    const auto unseen = std::ranges::count_if(
-        hip_copies_, [](const auto& entry) { return entry.second.to_host && !entry.second.seen_on_device; });
-    if (unseen > 0)
-      timeline_.notes.push_back(
-          "Left out, since the trace has their call but no copy: " + counted(unseen, "readback") + ".");
+    if (!name.starts_with("hipMemcpy")) return;
+    // hipMemcpyKind, of which 4 leaves the direction to the pointers.
+    constexpr std::array by_kind{Activity::other_transfer, Activity::upload, Activity::readback,
+                                 Activity::other_transfer};
+    const auto number = static_cast<std::uint64_t>(event.integer(Field::kind).value_or(-1));
+    builder_.add_hip_copy(call,
+                          {number < by_kind.size() ? by_kind.at(number) : activity_of_copy(name),
+                           std::max(size_in(event, Field::bytes), size_in(event, Field::size)).value_or(0)});
+  }
+
+  void add_work(const ChromeEvent& event, Interval time, Activity activity) {
+    const auto bytes = size_in(event, Field::bytes);
+    if (!bytes) return builder_.skip_event(activity == Activity::readback);
+    const auto or_unknown = [&](Field field) { return size_in(event, field).value_or(0); };
+    builder_.add_event({.details = {.time = time,
+                                    .device = device_of(event),
+                                    .stream = either_name(event, Field::stream, Field::tid),
+                                    .memory = activity == Activity::readback ? memory_in(event[Field::name])
+                                                                             : Memory::unknown,
+                                    .bytes = *bytes,
+                                    .buffer = or_unknown(Field::buffer),
+                                    .offset = or_unknown(Field::offset),
+                                    .rows = or_unknown(Field::rows),
+                                    .pitch = or_unknown(Field::pitch),
+                                    .faulted_bytes = or_unknown(Field::faulted_bytes)},
+                        .correlation = correlation_in(event),
+                        .name = name_of(event, Field::name),
+                        .activity = activity});
+  }
+
+  void add_sync(const ChromeEvent& event) {
+    StreamWait wait{.call = correlation_in(event), .device = device_of(event)};
+    if (event[Field::name] == "Stream Sync") {
+      wait.source = name_of(event, Field::stream);
+      wait.before = wait.call.number;
+    } else {
+      wait.source = name_of(event, Field::wait_on_stream);
+      wait.before = event.integer(Field::event_record).value_or(-1);
+      if (event[Field::name] == "Stream Wait Event") wait.waiting_stream = name_of(event, Field::stream);
+    }
+    if (wait.before >= 0) builder_.add_stream_wait(wait);
   }
 
   TraceBytes& bytes_;
-  Timeline timeline_;
-  Correlations correlations_;
-  std::vector<Copy> copies_;
-  std::map<Id, HipCopy> hip_copies_;
-  std::size_t untimed_ = 0;
+  TimelineBuilder builder_;
+  Timeline& timeline_ = builder_.timeline;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 
 #include <new>
+#include <set>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -12,6 +13,8 @@ namespace readbench::programs {
 namespace {
 
 constexpr std::size_t header_bytes = 100;
+constexpr const char* export_again =
+    "copy it again, or have the profiler write it again; for nsys: nsys export --type sqlite REPORT.nsys-rep";
 
 std::uint64_t big_endian(std::string_view bytes) {
   std::uint64_t number = 0;
@@ -42,8 +45,7 @@ void Database::Close::operator()(sqlite3* connection) const { sqlite3_close(conn
 Database::Database(TraceBytes& bytes) : bytes_(bytes) {
   for (; !bytes.piece().empty(); bytes.advance()) image_ += bytes.piece();
   if (image_.size() < header_bytes || image_.size() < size_in_header(image_)) {
-    bytes.refuse("the database is cut short",
-                 {"copy it again, or export it again: nsys export --type sqlite REPORT.nsys-rep"});
+    bytes.refuse("the database is cut short", {export_again});
   }
   image_[18] = image_[19] = 1;  // a database in memory cannot be in write-ahead mode
 
@@ -63,16 +65,26 @@ Database::Database(TraceBytes& bytes) : bytes_(bytes) {
   }
   query("PRAGMA cell_size_check = ON", {});
   // A view is listed too, so that reading it is an error and not a table without rows.
-  query("SELECT name FROM sqlite_master WHERE type IN ('table', 'view')",
-        [&](const Row& row) { tables_.emplace(row.text(0)); });
+  query("SELECT name, type FROM sqlite_master WHERE type IN ('table', 'view')",
+        [&](const Row& row) { tables_.emplace(row.text(0), row.text(1) == "table"); });
 }
 
-void Database::for_each_row(const std::string& table, std::initializer_list<std::string> required,
-                            std::initializer_list<std::string> optional,
+std::vector<std::string> Database::suffixes_of(const std::string& prefix) const {
+  std::vector<std::string> suffixes;
+  for (const auto& [name, stored] : tables_) {
+    // A bracket would end the name's quoting in a query.
+    if (stored && name.starts_with(prefix) && name.find(']') == std::string::npos)
+      suffixes.push_back(name.substr(prefix.size()));
+  }
+  return suffixes;
+}
+
+void Database::for_each_row(const std::string& table, const std::vector<std::string>& required,
+                            const std::vector<std::string>& optional,
                             const std::function<void(const Row&)>& visit) {
   if (!has(table)) return;
   std::set<std::string> stored;
-  query(fmt::format("PRAGMA table_xinfo({})", table), [&](const Row& column) {
+  query(fmt::format("PRAGMA table_xinfo([{}])", table), [&](const Row& column) {
     const bool computed = column.integer(6) != 0;
     if (!computed) stored.emplace(column.text(1));
   });
@@ -83,7 +95,7 @@ void Database::for_each_row(const std::string& table, std::initializer_list<std:
   }
   for (const auto& column : optional)
     columns.push_back(stored.contains(column) ? '[' + column + ']' : "NULL");
-  query(fmt::format("SELECT {} FROM {} NOT INDEXED", join(columns, ", "), table), visit);
+  query(fmt::format("SELECT {} FROM [{}] NOT INDEXED", join(columns, ", "), table), visit);
 }
 
 void Database::query(const std::string& sql, const std::function<void(const Row&)>& visit) {
@@ -100,8 +112,7 @@ void Database::query(const std::string& sql, const std::function<void(const Row&
 }
 
 void Database::refuse_damage(std::string_view cause) const {
-  bytes_.refuse(fmt::format("the database is damaged: {}", cause.substr(0, 200)),
-                {"export it again: nsys export --type sqlite REPORT.nsys-rep"});
+  bytes_.refuse(fmt::format("the database is damaged: {}", cause.substr(0, 200)), {export_again});
 }
 
 }  // namespace readbench::programs

@@ -4,12 +4,12 @@
 
 #include <cstdint>
 #include <functional>
-#include <initializer_list>
+#include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "inspect/trace_bytes.hpp"
 
@@ -35,15 +35,16 @@ class Database {
 
   [[nodiscard]] bool has(const std::string& table) const { return tables_.contains(table); }
 
+  // What follows `prefix` in the names of tables. Views are left out.
+  [[nodiscard]] std::vector<std::string> suffixes_of(const std::string& prefix) const;
+
   // A row has the `required` columns and then the `optional` ones, which are NULL where the table lacks them.
   // A table that is absent has no rows.
-  void for_each_row(const std::string& table, std::initializer_list<std::string> required,
-                    std::initializer_list<std::string> optional,
-                    const std::function<void(const Row&)>& visit);
-
-  [[noreturn]] void refuse_damage(std::string_view cause) const;
+  void for_each_row(const std::string& table, const std::vector<std::string>& required,
+                    const std::vector<std::string>& optional, const std::function<void(const Row&)>& visit);
 
  private:
+  [[noreturn]] void refuse_damage(std::string_view cause) const;
   void query(const std::string& sql, const std::function<void(const Row&)>& visit);
 
   struct Close {
@@ -53,7 +54,7 @@ class Database {
   const TraceBytes& bytes_;
   std::string image_;
   std::unique_ptr<sqlite3, Close> connection_;
-  std::set<std::string> tables_;
+  std::map<std::string, bool> tables_;  // whether each is stored, and no view
 };
 
 }  // namespace readbench::programs

@@ -106,14 +106,10 @@ std::string timeline_section(const Timeline& timeline, const Inspection& inspect
   const auto on_device = [&](const auto& events) {
     Track track(window);
     for (const auto& event : events) {
-      if (event.device == site.worst_device) track.add(event.time);
+      if (event.device == site.device_id) track.add(event.time);
     }
     return track;
   };
-  Track lost(window);
-  for (const auto& [time, readback] : costs_of_readbacks(timeline).lost) {
-    if (timeline.readbacks[readback].device == site.worst_device) lost.add(time);
-  }
   const auto since_start = [&](Time instant) { return format_seconds(in_seconds(instant - window.start)); };
   return fmt::format(
       "<h2>Around the worst burst</h2>\n<p class=\"soft\">{}, {} into the trace. The first two rows are the "
@@ -124,7 +120,7 @@ std::string timeline_section(const Timeline& timeline, const Inspection& inspect
       format_seconds(in_seconds(site.worst.start - timeline.span.start)), launches.row("Launches", "kernel"),
       held.row("Copy calls, waits", "wait"), on_device(timeline.kernels).row("Kernels", "kernel"),
       on_device(timeline.transfers).row("Other copies", "other"),
-      on_device(timeline.readbacks).row("Readbacks", "copy"), lost.row("Lost", "idle"),
+      on_device(timeline.readbacks).row("Readbacks", "copy"), "",
       since_start(window.start + window.length() / 2), since_start(window.end));
 }
 
@@ -146,11 +142,11 @@ std::string split_of(const Totals& totals) {
 std::string site_section(const Inspection& inspection, std::size_t index) {
   const auto& site = inspection.sites[index];
   auto text = fmt::format(
-      "<section><h3>{}. {}</h3>\n<p><b>{}</b>: {}, {}. Gain: {} at most, {} of the trace.</p>\n{}<p>{}</p>\n",
+      "<section><h3>{}. {}</h3>\n<p><b>{}</b>: {}, {}. Gain: {}, {} of the trace.</p>\n{}<p>{}</p>\n",
       index + 1, html_text(site_label(inspection, site)), cause_names(site.cause),
-      counted(site.totals.count, "read"), format_size(site.totals.bytes), format_seconds(site.totals.gain),
-      format_share(inspection.share(site.totals.gain)), split_of(site.totals),
-      html_text(finding(inspection, site)));
+      counted(site.totals.count, "read"), format_size(site.totals.bytes),
+      format_seconds(site.gain.value_or(0)), format_percent(inspection.share(site.gain.value_or(0))),
+      split_of(site.totals), html_text(finding(inspection, site)));
   if (site.cause != Cause::none) text += fmt::format("<p><b>How:</b> {}</p>\n", html_text(how(site)));
   if (site.cause != Cause::none && site.cause != Cause::sync) {
     text += fmt::format("<p><b>Measure it:</b> <code>readbench diagnose {}</code></p>\n",
@@ -165,12 +161,12 @@ std::string inspection_page(const Timeline& timeline, const Inspection& inspecti
   auto page = fmt::format("{0}<title>Readbacks in {1}</title>\n<h1>Readbacks in {1}</h1>\n", page_head,
                           html_text(trace));
   page += fmt::format("<p class=\"headline\">{}</p>\n<p>{}</p>\n", html_text(headline(inspection)),
-                      totals_sentence(inspection));
+                      html_text(join(remarks(inspection), " ")));
   for (const auto& note : inspection.notes) page += "<p class=\"soft\">" + html_text(note) + "</p>\n";
   const auto sites = inspection.sites.size();
   if (sites > 0) {
     page += timeline_section(timeline, inspection);
-    page += fmt::format("<h2>Call sites, the costliest first</h2>\n<p class=\"soft\">{}</p>\n", column_key);
+    page += fmt::format("<h2>Call sites, the costliest first</h2>\n<p class=\"soft\">{}</p>\n", "");
   }
   for (std::size_t index = 0; index < std::min(sites, most_sites_shown); ++index)
     page += site_section(inspection, index);

@@ -1,18 +1,18 @@
 // The SQLite export of Nsight Systems. A table is absent where it would have no rows.
+#include <map>
+#include <string>
+#include <tuple>
 #include <unordered_map>
 
-#include "inspect/database.hpp"
+#include "base/text.hpp"
 #include "inspect/formats.hpp"
+#include "inspect/timeline_builder.hpp"
 
 namespace readbench::programs {
 namespace {
 
-using Row = Database::Row;
-
-// cudaMemcpyAsync_v3020 is cudaMemcpyAsync.
-std::string_view without_version(std::string_view function) {
-  return function.substr(0, function.rfind("_v"));
-}
+// cudaMemcpyAsync_v3020 and cudaMemcpyAsync_ptsz_v7000 are cudaMemcpyAsync.
+std::string_view without_version(std::string_view function) { return function.substr(0, function.find('_')); }
 
 // These are one lower than CUPTI's own.
 Memory memory_of_kind(std::optional<std::int64_t> kind) {
@@ -22,48 +22,43 @@ Memory memory_of_kind(std::optional<std::int64_t> kind) {
 
 class NsightReader {
  public:
-  explicit NsightReader(TraceBytes& bytes) : database_(bytes) {
-    if (database_.has("StringIds") || database_.has("CUPTI_ACTIVITY_KIND_MEMCPY")) return;
-    bytes.refuse("this database is no export of Nsight Systems", ways_to_trace());
-  }
+  explicit NsightReader(Database& database) : database_(database) {}
 
   Timeline read() {
     database_.for_each_row("StringIds", {"id", "value"}, {}, [&](const Row& row) {
-      strings_[row.integer(0).value_or(-1)] = row.text(1).substr(0, 256);
+      strings_[row.integer(0).value_or(-1)] = row.text(1).substr(0, 1000);
     });
     database_.for_each_row("CUPTI_ACTIVITY_KIND_RUNTIME",
                            {"start", "end", "globalTid", "nameId", "correlationId"}, {},
                            [&](const Row& row) { add_call(row); });
-    correlations_.sort();
-    database_.for_each_row(
-        "CUPTI_ACTIVITY_KIND_KERNEL", {"start", "end"}, {"globalPid", "deviceId", "streamId", "shortName"},
-        [&](const Row& row) { timeline_.kernels.push_back(work_of(row, string_at(row, 5))); });
-    // A CUDA graph is by default traced as a whole, without its kernels.
-    database_.for_each_row("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", {"start", "end"},
-                           {"globalPid", "deviceId", "streamId"},
-                           [&](const Row& row) { timeline_.kernels.push_back(work_of(row, "Graph")); });
-    database_.for_each_row("CUPTI_ACTIVITY_KIND_MEMSET", {"start", "end"},
-                           {"globalPid", "deviceId", "streamId"},
-                           [&](const Row& row) { timeline_.transfers.push_back(work_of(row, "Memset")); });
-    database_.for_each_row("CUPTI_ACTIVITY_KIND_MEMCPY", {"start", "end", "bytes", "copyKind"},
-                           {"globalPid", "deviceId", "streamId", "dstKind", "correlationId"},
-                           [&](const Row& row) { add_copy(row); });
+    for_each_work("KERNEL", {}, "shortName", [&](const Row& row, DeviceEvent event) {
+      event.name = timeline_.names.add(string_at(row, 6));
+      builder_.add_event(event);
+    });
+    read_graphs();
+    for_each_work("MEMSET", {}, "bytes", [&](const Row& /*row*/, DeviceEvent event) {
+      event.name = timeline_.names.add("Memset");
+      event.activity = Activity::other_transfer;
+      builder_.add_event(event);
+    });
+    for_each_work("MEMCPY", {"bytes", "copyKind"}, "dstKind",
+                  [&](const Row& row, const DeviceEvent& event) { add_copy(row, event); });
+    read_waits();
     database_.for_each_row("NVTX_EVENTS", {"start"}, {"end", "globalTid", "text", "textId"},
                            [&](const Row& row) { add_range(row); });
-    return std::move(timeline_);
+    return builder_.finish();
   }
 
  private:
+  using Row = Database::Row;
+
   // From the first two columns. What happened just before the capture began has a time below zero.
-  Interval time_of(const Row& row) {
+  static std::optional<Interval> time_of(const Row& row) {
     constexpr Time zero = Time{1} << 40;
     const auto start = row.integer(0);
     const auto end = row.integer(1);
-    if (!start || !end || *start < -zero || *end < *start || *end >= max_time - zero)
-      database_.refuse_damage("an event's start or end is not a time");
-    const Interval time{*start + zero, *end + zero};
-    timeline_.extend(time);
-    return time;
+    if (!start || !end || *start <= -zero || *end < *start || *end >= max_time - zero) return {};
+    return Interval{*start + zero, *end + zero};
   }
 
   std::string_view string_at(const Row& row, int column) const {
@@ -86,56 +81,120 @@ class NsightReader {
         {process_of(global), timeline_.names.add(std::to_string(global & 0xFFFFFF))});
   }
 
-  // The process, the device and the stream are in three columns from `first`.
-  DeviceWork work_of(const Row& row, std::string_view name, int first = 2) {
-    const Place device{process_of(row.integer(first).value_or(0)), timeline_.names.add(row.text(first + 1))};
-    return {time_of(row), timeline_.devices.add(device), timeline_.names.add(row.text(first + 2)),
-            timeline_.names.add(name)};
+  // From the four columns at `first`: the process, the device, the stream and the correlation.
+  DeviceEvent place_at(const Row& row, int first) {
+    // Old exports name no process, and then have only one.
+    const auto process = row.integer(first) ? process_of(*row.integer(first)) : first_process_;
+    return {.details = {.device = timeline_.devices.add({process, timeline_.names.add(row.text(first + 1))}),
+                        .stream = timeline_.names.add(row.text(first + 2))},
+            .correlation = {process, row.integer(first + 3).value_or(Correlation::none)}};
+  }
+
+  // A row has its time, the `required` columns, its place and the `optional` column.
+  void for_each_work(const std::string& kind, std::vector<std::string> required, const std::string& optional,
+                     const std::function<void(const Row&, const DeviceEvent&)>& visit) {
+    required.insert(required.begin(), {"start", "end"});
+    database_.for_each_row("CUPTI_ACTIVITY_KIND_" + kind, required,
+                           {"globalPid", "deviceId", "streamId", "correlationId", optional},
+                           [&](const Row& row) {
+                             const auto time = time_of(row);
+                             if (!time) return builder_.skip_event(kind == "MEMCPY");
+                             auto event = place_at(row, static_cast<int>(required.size()));
+                             event.details.time = *time;
+                             visit(row, event);
+                           });
+  }
+
+  void read_graphs() {
+    std::size_t graphs = 0;
+    for_each_work("GRAPH_TRACE", {}, "graphId", [&](const Row& /*row*/, DeviceEvent event) {
+      event.name = timeline_.names.add("Graph");
+      builder_.add_event(event);
+      ++graphs;
+    });
+    if (graphs == 0) return;
+    const std::string way_out = "nsys profile --cuda-graph-trace=node shows them";
+    timeline_.notes.push_back("Copies inside CUDA graphs are hidden, in " + counted(graphs, "run") +
+                              " of them; " + way_out + ".");
+    timeline_.unread = "its CUDA graphs hide their copies (" + way_out + ")";
   }
 
   void add_call(const Row& row) {
     const auto time = time_of(row);
+    if (!time) return builder_.skip_event(false);
     const auto name = without_version(string_at(row, 3));
     const auto kind = kind_of_call(name);
     if (!kind) return;
     const auto thread = thread_at(row, 2);
-    const auto call = static_cast<Id>(timeline_.calls.size());
-    timeline_.calls.push_back({time, thread, timeline_.names.add(name), 0, *kind});
-    if (const auto number = row.integer(4); number && kind != CallKind::wait) {
-      correlations_.add({timeline_.threads[thread].process, *number}, time.start, call);
-      correlations_.add({0, *number}, time.start, call);
-    }
+    const auto process = timeline_.threads[thread].process;
+    if (first_process_ == 0) first_process_ = process;
+    builder_.add_call({.time = *time, .thread = thread, .name = timeline_.names.add(name), .kind = *kind},
+                      {process, row.integer(4).value_or(Correlation::none)});
   }
 
-  void add_copy(const Row& row) {
-    constexpr int device_to_host = 2;
-    constexpr int array_to_host = 4;
-    const auto work = work_of(row, "Memcpy", 4);
-    if (row.integer(3) != device_to_host && row.integer(3) != array_to_host)
-      return timeline_.transfers.push_back(work);
-    const auto bytes = static_cast<std::uint64_t>(row.integer(2).value_or(-1));
-    if (bytes > max_copy_bytes)
-      database_.refuse_damage("a copy's size is not a whole number from 0 to 1 TiB");
-    const Id process = row.integer(4) ? timeline_.devices[work.device].process : 0;
-    const auto number = row.integer(8);
-    timeline_.readbacks.push_back(
-        {.time = work.time,
-         .device = work.device,
-         .stream = work.stream,
-         .call = number ? correlations_.find({process, *number}, work.time.start) : no_id,
-         .memory = memory_of_kind(row.integer(7)),
-         .bytes = bytes});
+  void add_copy(const Row& row, DeviceEvent event) {
+    enum CopyKind {
+      host_to_device = 1,
+      device_to_host,
+      host_to_array,
+      array_to_host,
+      unified_to_device = 11,
+      unified_to_host
+    };
+    const auto kind = row.integer(3).value_or(0);
+    const bool to_host = kind == device_to_host || kind == array_to_host || kind == unified_to_host;
+    const bool to_device = kind == host_to_device || kind == host_to_array || kind == unified_to_device;
+    event.name = timeline_.names.add("Memcpy");
+    event.activity = to_host ? Activity::readback : to_device ? Activity::upload : Activity::other_transfer;
+    event.details.bytes = static_cast<std::uint64_t>(row.integer(2).value_or(-1));
+    if (event.details.bytes > max_copy_bytes) return builder_.skip_event(to_host);
+    event.details.memory = kind == unified_to_host ? Memory::unified : memory_of_kind(row.integer(8));
+    builder_.add_event(event);
+  }
+
+  void read_waits() {
+    enum SyncType { event_sync = 1, stream_wait_event, stream_sync };
+    std::map<std::tuple<Id, std::int64_t, std::int64_t>, Id>
+        recorded_on;  // by process, event and correlation
+    database_.for_each_row(
+        "CUPTI_ACTIVITY_KIND_CUDA_EVENT", {},
+        {"globalPid", "deviceId", "streamId", "correlationId", "eventId"}, [&](const Row& row) {
+          const auto place = place_at(row, 0);
+          recorded_on[{place.correlation.process, row.integer(4).value_or(0), place.correlation.number}] =
+              place.details.stream;
+        });
+    database_.for_each_row(
+        "CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", {},
+        {"globalPid", "deviceId", "streamId", "correlationId", "eventId", "syncType"}, [&](const Row& row) {
+          const auto place = place_at(row, 0);
+          const auto [process, number] = place.correlation;
+          StreamWait wait{place.correlation, place.details.device, place.details.stream, number};
+          const auto type = row.integer(5).value_or(0);
+          if (type == stream_sync) return builder_.add_stream_wait(wait);
+          const auto event = row.integer(4).value_or(0);
+          auto record = recorded_on.upper_bound({process, event, number});
+          if ((type != event_sync && type != stream_wait_event) || record == recorded_on.begin()) return;
+          const auto& [record_process, record_event, record_number] = (--record)->first;
+          if (record_process != process || record_event != event) return;
+          if (type == stream_wait_event) wait.waiting_stream = wait.source;
+          wait.source = record->second;
+          wait.before = record_number;
+          builder_.add_stream_wait(wait);
+        });
   }
 
   void add_range(const Row& row) {
     if (!row.integer(1)) return;  // a mark, or a range that never ended
+    const auto time = time_of(row);
+    if (!time) return builder_.skip_event(false);
     const auto name = row.text(3).empty() ? string_at(row, 4) : row.text(3);
-    add_scope(timeline_, time_of(row), thread_at(row, 2), name, ScopeKind::annotation);
+    builder_.add_scope(*time, thread_at(row, 2), name, ScopeKind::annotation);
   }
 
-  Database database_;
-  Timeline timeline_;
-  Correlations correlations_;
+  Database& database_;
+  TimelineBuilder builder_;
+  Timeline& timeline_ = builder_.timeline;
+  Id first_process_ = 0;
   std::unordered_map<std::int64_t, std::string> strings_;
   std::map<std::int64_t, Id> processes_;
   std::optional<std::int64_t> first_machine_;
@@ -143,6 +202,10 @@ class NsightReader {
 
 }  // namespace
 
-Timeline read_nsight_database(TraceBytes& bytes) { return NsightReader(bytes).read(); }
+bool is_nsight_database(const Database& database) {
+  return database.has("StringIds") || database.has("CUPTI_ACTIVITY_KIND_MEMCPY");
+}
+
+Timeline read_nsight_database(Database& database) { return NsightReader(database).read(); }
 
 }  // namespace readbench::programs

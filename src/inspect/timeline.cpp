@@ -1,26 +1,10 @@
 #include "inspect/timeline.hpp"
 
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
-
 #include <algorithm>
 
+#include "results/encoding.hpp"
+
 namespace readbench::programs {
-namespace {
-
-std::string valid_utf8(std::string_view text) {
-  std::string valid;
-  while (!text.empty()) {
-    rapidjson::MemoryStream stream(text.data(), text.size());
-    unsigned code_point = 0;
-    const bool good = rapidjson::UTF8<>::Decode(stream, &code_point);
-    valid += good ? text.substr(0, stream.Tell()) : "\uFFFD";
-    text.remove_prefix(good ? stream.Tell() : 1);
-  }
-  return valid;
-}
-
-}  // namespace
 
 Id NameTable::add(std::string_view text) {
   text = text.substr(0, 1000);
@@ -39,6 +23,12 @@ Id PlaceTable::add(Place place) {
   const auto [found, added] = index_.try_emplace(place, static_cast<Id>(places_.size()));
   if (added) places_.push_back(place);
   return found->second;
+}
+
+bool waits_for_whole_device(std::string_view function) {
+  return function.ends_with("DeviceSynchronize") || function == "cuCtxSynchronize" ||
+         function == "cudaFree" || function == "hipFree" || function == "cudaFreeHost" ||
+         function == "hipHostFree";
 }
 
 void Timeline::extend(Interval time) {

@@ -20,6 +20,16 @@ inline constexpr Id no_id = UINT32_MAX;
 inline constexpr Time max_time = Time{1} << 62;
 inline constexpr std::uint64_t max_copy_bytes = std::uint64_t{1} << 40;
 
+// How far a device's clock may be off the host's.
+inline constexpr Time clock_skew = 20'000;
+
+// Some traces have whole microseconds, so that one call seems to start before the last has ended.
+inline constexpr Time time_rounding = 1'000;
+
+constexpr bool mentions(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
 constexpr double in_seconds(Time time) { return static_cast<double>(time) / 1e9; }
 
 struct Interval {
@@ -75,8 +85,10 @@ struct Call {
   CallKind kind = CallKind::launch;
   bool dependencies_known = false;  // the Timeline lists all that it awaits, beyond its own stream's order
   Id location = 0;                  // the caller's file:line, as a name
-  std::uint32_t stack = 0;          // a number for each call stack of its process; 0 is unknown
 };
+
+// Whether a function of CUDA or HIP waits for every stream.
+bool waits_for_whole_device(std::string_view function);
 
 // A wait returns, and any other call's work starts, only when the work that `on` launched has ended.
 struct Dependency {
@@ -107,7 +119,8 @@ struct DeviceWork {
 };
 
 // `shared` is ordinary memory of a host that shares it with the device, so pinning would change nothing.
-enum class Memory : std::uint8_t { unknown, pageable, pinned, shared };
+// `unified` memory migrates to the host when the host touches it.
+enum class Memory : std::uint8_t { unknown, pageable, pinned, shared, unified };
 
 // A copy from the device to the host.
 struct Readback {
@@ -123,7 +136,7 @@ struct Readback {
   std::uint64_t offset = 0;
   std::uint64_t rows = 0;  // of a rectangular read
   std::uint64_t pitch = 0;
-  std::uint64_t faulted_bytes = 0;  // the process's page faults meanwhile, times the size of a page
+  std::uint64_t faulted_bytes = 0;  // of the destination, that had no page yet
 };
 
 struct Timeline {
@@ -139,6 +152,7 @@ struct Timeline {
   Interval span{max_time, 0};  // of all events; it ends before it starts while there are none
   std::vector<std::string> notes;
   std::string cut_short;  // why a recording of ours lacks part of the run; empty if it is whole
+  std::string unread;     // why readbacks may have been missed, as a clause; empty if none can have been
 
   void extend(Interval time);
   [[nodiscard]] bool used_a_device() const {

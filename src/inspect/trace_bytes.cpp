@@ -99,6 +99,7 @@ void TraceBytes::require_within_limit() const {
 std::vector<std::string> ways_to_trace() {
   return {"PyTorch: with torch.profiler.profile() as p: ...; then p.export_chrome_trace(\"trace.json\")",
           "CUDA:    nsys profile --export sqlite -o trace COMMAND...",
+          "HIP:     rocprofv3 --runtime-trace --output-format rocpd -- COMMAND...",
           "OpenCL:  readbench record -- COMMAND..."};
 }
 

@@ -15,10 +15,10 @@
 namespace readbench::programs {
 namespace {
 
-enum class Format { chrome, nsight_database, nsight_report, other };
+enum class Format { chrome, database, nsight_report, other };
 
 Format format_of(std::string_view start) {
-  if (start.starts_with("SQLite format 3")) return Format::nsight_database;
+  if (start.starts_with("SQLite format 3")) return Format::database;
   if (start.starts_with("NVIDIA Tegra Profiler Report")) return Format::nsight_report;
   if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
   const auto text = trim(start);
@@ -36,20 +36,28 @@ Format format_of(std::string_view start) {
   if (start.starts_with("pk\x03\x04") || has("ustar"))
     bytes.refuse("this is an archive", {"unpack it, and give the trace of one process"});
   if (has("correlation_id") && has("start_timestamp")) {
-    bytes.refuse("this is rocprofv3's CSV, which lacks the copies' sizes", {ways_to_trace().front()});
+    bytes.refuse("this is rocprofv3's CSV, which lacks the copies' sizes",
+                 {"give its database: rocprofv3 --runtime-trace --output-format rocpd -- COMMAND..."});
   }
   if (has("(ns)") || has("(mb)")) {
     bytes.refuse("this is a CSV report of Nsight Systems, which rounds small copies to zero",
                  {"give its database: nsys export --type sqlite REPORT.nsys-rep"});
   }
-  bytes.refuse("this is neither a JSON trace nor Nsight Systems' SQLite", ways_to_trace());
+  bytes.refuse("this is neither a JSON trace nor a profiler's SQLite database", ways_to_trace());
+}
+
+Timeline read_database(TraceBytes& bytes) {
+  Database database(bytes);
+  if (is_nsight_database(database)) return read_nsight_database(database);
+  if (is_rocpd_database(database)) return read_rocpd_database(database);
+  bytes.refuse("this database is no export of Nsight Systems or rocprofv3", ways_to_trace());
 }
 
 Timeline read_any_format(const std::string& name, std::istream& file) {
   TraceBytes bytes(name, file);
   const auto format = format_of(bytes.piece());
   if (format == Format::chrome) return read_chrome_trace(bytes);
-  if (format == Format::nsight_database) return read_nsight_database(bytes);
+  if (format == Format::database) return read_database(bytes);
   if (format == Format::nsight_report || name.ends_with(".nsys-rep") || name.ends_with(".qdrep")) {
     bytes.refuse("this is a report in Nsight Systems' own format, which only nsys can read",
                  {"export it, and give the .sqlite file: nsys export --type sqlite " + printable(name)});
@@ -71,6 +79,20 @@ Timeline read_trace(const std::filesystem::path& file) {
                      {"check the path and its permissions"});
   }
   return read_any_format(file.string(), stream);
+}
+
+Timeline read_understood_trace(const std::filesystem::path& file) {
+  auto timeline = read_trace(file);
+  const auto name = printable(file.string());
+  if (!timeline.used_a_device()) {
+    throw UsageError(
+        name + ": it shows no work on a device, or comes from a tracer that readbench does not know",
+        ways_to_trace());
+  }
+  if (timeline.readbacks.empty() && !timeline.unread.empty())
+    throw UsageError(name + ": cannot tell whether the program reads back, since " + timeline.unread,
+                     ways_to_trace());
+  return timeline;
 }
 
 Timeline parse_trace(std::string_view bytes) {

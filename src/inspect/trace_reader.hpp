@@ -9,8 +9,11 @@
 
 namespace readbench::programs {
 
-// PyTorch's JSON, our own recordings or Nsight Systems' SQLite, plain or gzipped.
+// PyTorch's JSON, our own recordings, or the SQLite of Nsight Systems or rocprofv3, plain or gzipped.
 Timeline read_trace(const std::filesystem::path& file);
 Timeline parse_trace(std::string_view bytes);
+
+// Also refuses a trace that has no readback only because we could not see any.
+Timeline read_understood_trace(const std::filesystem::path& file);
 
 }  // namespace readbench::programs

@@ -3,8 +3,8 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <string>
-#include <vector>
 
 #include "advice/cause.hpp"
 #include "scenario/scenario.hpp"
@@ -15,14 +15,28 @@ namespace readbench::programs {
 // False for a pipe, whose bytes a look would use up.
 bool is_trace(const std::filesystem::path& file);
 
+// What a replay of the trace makes of a fix.
+struct Forecast {
+  double before_s = 0;
+  double after_s = 0;
+  bool of_step = false;  // a typical step's time; otherwise the whole trace's
+};
+
 struct TraceSite {
   std::string name;  // fit for a terminal
   Cause cause = Cause::none;
-  SourcedScenario sourced;               // its typical burst, on `soft`
-  Runtime backend = Runtime::cuda;       // what the trace ran on: cuda, hip or opencl
-  std::vector<std::string> flags;        // its typical burst, as words: "--shape", "64x256", ...
-  std::vector<std::string> assumptions;  // what the trace did not say, as phrases to follow "Assumed:"
-  std::string caveat;  // for `sync` and `none`, why a faster copy would give little back; else empty
+  Runtime backend = Runtime::cuda;  // what the trace ran on: cuda, hip or opencl
+  std::string cut_short;            // why a recording lacks part of its run, as sentences; usually empty
+
+  SourcedScenario sourced;    // its typical burst, on `soft`. What is assumed of the method is not listed.
+  bool shows_dest = false;    // otherwise the method's is assumed
+  bool shows_memory = false;  // likewise
+  double burst_s = 0;         // that burst's transfer in the trace, without the wait for earlier work
+
+  Forecast without_wait;
+  std::function<Forecast(double speedup)>
+      with_speedup;  // of such bursts' transfers, which the host still awaits
+  std::string caveat;
 };
 
 // `number` counts from 1, the costliest. Throws UsageError for a bad file, or a site that it lacks.

@@ -3,62 +3,28 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
+#include <span>
 
+#include "advice/fixes.hpp"
+#include "base/shell.hpp"
 #include "base/units.hpp"
+#include "inspect/call_sites.hpp"
 
 namespace readbench::programs {
 namespace {
 
-std::size_t row_of(Cause cause) {
-  constexpr std::array causes{Cause::sync, Cause::commands, Cause::destination, Cause::link};
-  return std::ranges::find(causes, cause) - causes.begin();
+std::string_view phrase_for(Cause cause) {
+  if (cause == Cause::sync) return "the host waits for a read when it could go on";
+  if (cause == Cause::commands) return "many reads, each with a fixed cost";
+  return cause == Cause::destination ? "large reads into pageable or new memory"
+                                     : "large reads that take as long as their bytes do";
 }
 
-// By cause, and then for PyTorch, CUDA, HIP and OpenCL.
-constexpr std::array<std::array<std::string_view, 4>, 4> fixes{{
-    {"Keep the value on the device: avoid .item(), .tolist(), .cpu() and an if on a tensor in the loop. Or "
-     "copy "
-     "it to a "
-     "pinned tensor with non_blocking=True, queue the next work, and wait on an event when it is needed.",
-     "Keep the value on the device. Or cudaMemcpyAsync it to cudaMallocHost memory, launch the next kernels, "
-     "and "
-     "call cudaEventSynchronize only when it is needed.",
-     "Keep the value on the device. Or hipMemcpyAsync it to hipHostMalloc memory, launch the next kernels, "
-     "and call "
-     "hipEventSynchronize only when it is needed.",
-     "Keep the value on the device. Or read it with blocking_read = CL_FALSE, enqueue the next kernels, and "
-     "call "
-     "clWaitForEvents only when it is needed."},
-    {"Join the pieces on the device with torch.cat or torch.stack, and call .cpu() or .tolist() once.",
-     "Read once: cudaMemcpy2DAsync for rows at one pitch, or else a kernel that gathers the pieces.",
-     "Read once: hipMemcpy2DAsync for rows at one pitch, or else a kernel that gathers the pieces.",
-     "Read once: clEnqueueReadBufferRect for rows at one pitch, or else a kernel that gathers the pieces."},
-    {"Allocate one tensor with pin_memory=True, keep it, and fill it with copy_(source, non_blocking=True).",
-     "Allocate the destination once with cudaMallocHost, and keep it.",
-     "Allocate the destination once with hipHostMalloc, and keep it.",
-     "Allocate the destination once and keep it. To pin it, map a CL_MEM_ALLOC_HOST_PTR buffer and read into "
-     "that."},
-    {"Move fewer bytes: slice, reduce or convert on the device first. Or copy on a torch.cuda.Stream of its "
-     "own "
-     "while kernels run.",
-     "Move fewer bytes: pack, reduce or convert on the device first. Or copy on a second stream while "
-     "kernels run.",
-     "Move fewer bytes: pack, reduce or convert on the device first. Or copy on a second stream while "
-     "kernels run.",
-     "Move fewer bytes: pack, reduce or convert on the device first. Or read on a second queue while kernels "
-     "run."},
-}};
-
-constexpr std::array<std::string_view, 4> cause_phrases{
-    "the host waits for a read, and the device then waits for the host", "many reads, each with a fixed cost",
-    "large reads into pageable or new memory", "large reads that take as long as their bytes do"};
-
 std::string burst_phrase(const Burst& burst) {
-  const auto reads = counted(burst.reads, burst.blocking ? "blocking read" : "asynchronous read");
-  auto text =
-      fmt::format("{} of {}{}", reads, burst.equal_sizes ? "" : "about ", format_size(burst.read_bytes()));
+  const auto size = (burst.equal_sizes ? "" : "about ") + format_size(burst.read_bytes());
+  if (burst.memory == Memory::unified)
+    return counted(burst.reads, "migration") + " of " + size + " of unified memory";
+  auto text = counted(burst.reads, burst.blocking ? "blocking read" : "asynchronous read") + " of " + size;
   if (burst.rows > 1 && burst.pitch > burst.bytes / burst.rows)
     text += fmt::format(" at a pitch of {} B", format_count(burst.pitch));
   if (burst.faults) return text + " into new pages";
@@ -66,137 +32,172 @@ std::string burst_phrase(const Burst& burst) {
   return burst.memory == Memory::pinned ? text + " into pinned memory" : text;
 }
 
-constexpr std::size_t most_rows = 15;
-constexpr std::size_t most_explained = 3;
+// The change that the replay made.
+std::string fix_phrase(const JudgedSite& site) {
+  if (site.cause == Cause::sync) return "Not waiting for it";
+  if (site.cause == Cause::link) return "Reading half the bytes";
+  const auto rate =
+      fmt::format("{} {}", site.rate_seen ? "the trace's own" : "an assumed", format_rate(site.rate));
+  if (site.cause == Cause::destination) return "Reading at " + rate;
+  return site.typical.faults ? "One read in their place" : "One read in their place, at " + rate + ",";
+}
 
-// Both ends of a long name are kept: the operator, and the line and function that called it.
-std::string shortened(std::string name) {
-  constexpr std::size_t most = 28;
+std::string gain_phrase(const Inspection& inspection, double gain) {
+  return fmt::format("{} ({})", format_seconds(gain), format_percent(inspection.share(gain)));
+}
+
+// Empty where the device is hardly idle after the site.
+std::string idle_sentence(const Inspection& inspection, const Site& site) {
+  if (inspection.share(std::max(site.queued_idle, site.host_idle)) < least_share) return "";
+  if (site.queued_idle > site.host_idle) {
+    return fmt::format(
+        " The device then idles for {} with its next kernel already launched, so it waits for something "
+        "else.",
+        format_seconds(site.queued_idle));
+  }
+  return fmt::format(" The device then idles for {} in all, while the host {}.",
+                     format_seconds(site.host_idle),
+                     site.host_work.empty() ? "does its own work" : "runs " + site.host_work);
+}
+
+// The middle of a long name goes.
+std::string shortened(std::string name, std::size_t most) {
   if (name.size() <= most) return name;
-  auto head = std::size_t{10};
+  auto head = most / 2;
   auto tail = name.size() - (most - head - 3);
   while (head > 0 && (name[head] & 0xC0) == 0x80) --head;
   while ((name[tail] & 0xC0) == 0x80) ++tail;
   return name.replace(head, tail - head, "...");
 }
 
+// The file and line are always whole, and only their folders are left out.
+std::string name_for_table(const Site& site) {
+  if (site.location.empty()) return shortened(site.name, 48);
+  return shortened(site.operation.empty() ? site.name : site.operation, 28) + " at " +
+         site.location.substr(site.location.rfind('/') + 1);
+}
+
+constexpr std::size_t most_rows = 5;
+constexpr std::size_t most_explained = 2;
+
 std::vector<TableRow> site_table(const Inspection& inspection) {
-  std::vector<TableRow> rows{{"#", inspection.several_places ? "site @process:device" : "site", "reads",
-                              "bytes", "wait", "copy", "idle", "gain", "cause"}};
+  std::vector<TableRow> rows{
+      {"#", inspection.several_places ? "site @process:device" : "site", "reads", "bytes", "gain", "cause"}};
   for (const auto& site : std::span(inspection.sites).first(std::min(most_rows, inspection.sites.size()))) {
-    const auto& totals = site.totals;
     const auto place = inspection.several_places ? fmt::format(" @{}:{}", site.process, site.device) : "";
-    rows.push_back({std::to_string(rows.size()), shortened(site.name) + place, format_count(totals.count),
-                    format_size(totals.bytes), format_seconds(totals.wait), format_seconds(totals.copy),
-                    format_seconds(totals.idle), format_seconds(totals.gain), cause_names(site.cause)});
+    rows.push_back({std::to_string(rows.size()), name_for_table(site) + place,
+                    format_count(site.totals.count), format_size(site.totals.bytes),
+                    format_percent(inspection.share(site.gain.value_or(0))), cause_names(site.cause)});
   }
   return rows;
 }
 
-std::string shell_word(std::string_view text) {
-  std::string word(text);
-  const auto is_plain = [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("_./+-").find(static_cast<char>(c)) != std::string_view::npos;
-  };
-  if (std::ranges::all_of(word, is_plain)) return word;
-  replace_all(word, "'", R"('\'')");
-  return "'" + word + "'";
+void explain_site(Document& document, const Inspection& inspection, std::size_t index,
+                  std::string_view trace) {
+  const auto& site = inspection.sites[index];
+  document.gap();
+  document.paragraph(fmt::format("Site {}: {}", index + 1, site_label(inspection, site)));
+  document.detail(finding(inspection, site));
+  if (site.cause == Cause::none) return;
+  document.detail("Fix: " + how(site));
+  if (site.cause == Cause::sync || site.typical.memory == Memory::unified) return;
+  document.figure(fmt::format("  To measure it: readbench diagnose --from {} --site {} --device {}",
+                              shell_quoted(std::string(trace)), index + 1, runtime_names(site.backend)));
 }
 
 }  // namespace
 
-std::string format_share(double share) {
-  if (share > 0 && share < 0.0005) return "under 0.1%";
-  return fmt::format("{:.1f}%", 100 * share);
-}
-
 std::string headline(const Inspection& inspection) {
-  if (!inspection.used_a_device) {
-    return "No readback: the trace shows no work on a device at all. If the program uses one, check that the "
-           "profiler's device activity was on.";
-  }
+  if (!inspection.graph) return "Nothing was recorded.";
   if (inspection.sites.empty()) return "No readback: the trace has no copy from a device to the host.";
-  const auto gain = inspection.readbacks.gain;
-  const auto bound = fmt::format("{} of the trace ({} of {})", format_share(inspection.share(gain)),
-                                 format_seconds(gain), format_seconds(inspection.seconds));
+  const auto share = format_percent(inspection.share(inspection.gain));
   if (inspection.bottleneck == Cause::none)
-    return fmt::format("No readback matters. Fixing them all could win {}, and that is a bound.", bound);
-  return fmt::format(
-      "Fixing the readbacks could win at most {}. That is a bound, not a forecast. The main cause is {}: {}.",
-      bound, cause_names(inspection.bottleneck), cause_phrases.at(row_of(inspection.bottleneck)));
+    return fmt::format("No readback matters. Fixing them all would win {} of the trace's {}.", share,
+                       format_seconds(inspection.seconds));
+  auto text =
+      fmt::format("Fixing the readbacks would win {} of the trace: {} becomes {}.", share,
+                  format_seconds(inspection.seconds), format_seconds(inspection.seconds - inspection.gain));
+  if (const auto& step = inspection.step; step && step->gain >= least_share * step->time) {
+    text += fmt::format(" A step of {} becomes {}.", format_seconds(step->time),
+                        format_seconds(step->time - step->gain));
+  }
+  return text + fmt::format(" The main cause is {}: {}.", cause_names(inspection.bottleneck),
+                            phrase_for(inspection.bottleneck));
 }
 
-std::string totals_sentence(const Inspection& inspection) {
-  const auto& all = inspection.readbacks;
-  if (all.count == 0) return "";
-  return fmt::format("In all, {} of {}: wait {}, copy {}, idle {}.", counted(all.count, "readback"),
-                     format_size(all.bytes), format_seconds(all.wait), format_seconds(all.copy),
-                     format_seconds(all.idle));
+std::vector<std::string> remarks(const Inspection& inspection) {
+  std::vector<std::string> sentences;
+  const auto& reads = inspection.readbacks;
+  const auto& uploads = inspection.uploads;
+  if (reads.count > 0) {
+    sentences.push_back(fmt::format("In all, the device took {} to copy {} in {}.",
+                                    format_seconds(reads.copy), format_size(reads.bytes),
+                                    counted(reads.count, "readback")));
+  }
+  if (uploads.copy > reads.copy && inspection.share(uploads.copy) >= least_share) {
+    sentences.push_back(fmt::format("Uploads take longer than readbacks: {} for {} in {}.",
+                                    format_seconds(uploads.copy), format_size(uploads.bytes),
+                                    counted(uploads.count, "transfer")));
+  }
+  return sentences;
 }
 
 std::string site_label(const Inspection& inspection, const Site& site) {
-  if (!inspection.several_places) return site.name;
-  return fmt::format("{} ({}device {})", site.name,
-                     site.process.empty() ? "" : "process " + site.process + ", ", site.device);
+  // PyTorch's name for a frame has the line already.
+  const bool add_line = !site.location.empty() && site.location != location_in_frame(site.function);
+  const auto name = add_line ? site.name + " at " + site.location : site.name;
+  if (!inspection.several_places) return name;
+  return fmt::format("{} ({}device {})", name, site.process.empty() ? "" : "process " + site.process + ", ",
+                     site.device);
 }
 
-std::string finding(const Inspection& inspection, const Site& site) {
-  auto text = fmt::format("It has {} between kernels{} {}.", counted(site.bursts, "burst"),
-                          site.bursts == 1 ? ":" : ", typically", burst_phrase(site.typical));
-  if (!site.within.empty()) text += fmt::format(" The worst is within {}.", site.within);
-  if (!site.waited_for) return text + " Nobody waits for these copies, so they hold up nothing.";
-  if (site.cause == Cause::none) {
-    return text + fmt::format(" The bound on a fix is {} of the trace.",
-                              format_share(inspection.share(site.totals.gain)));
+std::string finding(const Inspection& inspection, const JudgedSite& site) {
+  auto text = site.bursts == 1 ? fmt::format("It makes {}.", burst_phrase(site.typical))
+                               : fmt::format("It runs {} times, typically with {}.",
+                                             format_count(site.bursts), burst_phrase(site.typical));
+  if (site.cause == Cause::sync || site.cause == Cause::none) text += idle_sentence(inspection, site);
+  if (!site.gain) return text;
+  const auto gain = gain_phrase(inspection, *site.gain);
+  if (site.cause == Cause::none)
+    return text + fmt::format(" Fixing the reads would win {}.", *site.gain > 0 ? "only " + gain : "nothing");
+  if (site.gain_with_others > 2 * *site.gain) {
+    return text + fmt::format(
+                      " Fixed alone it would win {}, since the host would then wait for other reads. Fixed "
+                      "with them, it adds {}.",
+                      gain, gain_phrase(inspection, site.gain_with_others));
   }
-  const auto after = format_seconds(std::max(0.0, site.totals.gain - site.transfer_gain));
-  if (site.cause == Cause::sync) {
-    return text +
-           fmt::format(
-               " It drains the queue, and the device has no kernel for {} after the bytes arrive, which "
-               "no faster copy would give back.",
-               after);
-  }
-  return text +
-         fmt::format(" Faster reads could give back {} at most. The other {} pass after the bytes arrive.",
-                     format_seconds(site.transfer_gain), after);
+  return text + fmt::format(" {} would win {}.", fix_phrase(site), gain);
 }
 
-std::string how(const Site& site) {
+std::string how(const JudgedSite& site) {
   if (site.cause == Cause::none) return "Leave it as it is.";
-  return std::string(fixes.at(row_of(site.cause)).at(static_cast<std::size_t>(site.runtime) % 4));
+  if (site.typical.memory == Memory::unified) {
+    return "Before the host touches the memory, call cudaMemPrefetchAsync for all of it, with the CPU as its "
+           "destination.";
+  }
+  return advice_for(site.cause, scenario_of(site.typical, site.runtime).scenario).how;
 }
 
 Document inspection_document(const Inspection& inspection, std::string_view trace) {
   Document document;
+  if (!inspection.cut_short.empty()) document.paragraph(inspection.cut_short);
   document.headline(headline(inspection));
   const auto& sites = inspection.sites;
   if (!sites.empty()) {
     document.gap();
-    document.table(site_table(inspection), "rlrrrrrrl");
+    document.table(site_table(inspection), "rlrrrl");
     if (sites.size() > most_rows)
       document.detail(
           fmt::format("And {}; --json lists them all.", counted(sites.size() - most_rows, "more site")));
-    document.gap();
-    document.paragraph(totals_sentence(inspection) + " " + std::string(column_key));
   }
   for (std::size_t index = 0; index < std::min(sites.size(), most_explained); ++index) {
-    const auto& site = sites[index];
-    if (index > 0 && (site.cause == Cause::none || inspection.share(site.totals.gain) < least_share))
-      continue;
-    document.gap();
-    document.paragraph(
-        fmt::format("Site {}, {}: {}", index + 1, site_label(inspection, site), cause_names(site.cause)));
-    document.detail(finding(inspection, site));
-    if (site.cause == Cause::none) continue;
-    document.detail("How: " + how(site));
-    if (site.cause == Cause::sync) continue;
-    document.detail("To measure each fix, add your --device to:");
-    document.figure(fmt::format("  readbench diagnose --from {} --site {}", shell_word(trace), index + 1));
+    if (index == 0 || sites[index].cause != Cause::none) explain_site(document, inspection, index, trace);
   }
-  if (!inspection.notes.empty()) document.gap();
-  for (const auto& note : inspection.notes) document.paragraph(note);
+  auto closing = remarks(inspection);
+  closing.insert(closing.end(), inspection.notes.begin(), inspection.notes.end());
+  if (closing.empty()) return document;
+  document.gap();
+  document.paragraph(join(closing, " "));
   return document;
 }
 

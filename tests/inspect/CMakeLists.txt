@@ -1,4 +1,4 @@
-readbench_test(programs SOURCES costs_test.cpp damage_test.cpp LIBRARIES readbench_inspect)
+readbench_test(programs SOURCES damage_test.cpp replay_test.cpp LIBRARIES readbench_inspect)
 target_compile_definitions(programs_test PRIVATE READBENCH_TRACE_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 
 find_package(OpenCL QUIET)
@@ -9,7 +9,12 @@ if(OpenCL_FOUND AND TARGET readbench_plugin_opencl_layer)
   target_compile_options(opencl_subject PRIVATE -O0)
   target_link_libraries(opencl_subject PRIVATE OpenCL::OpenCL Threads::Threads)
 endif()
+if(OpenCL_FOUND AND TARGET readbench_plugin_opencl_layer)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/examples/readback_loop readback_loop)
+  readbench_configure(readback_loop)
+endif()
 
 readbench_program_test(test_inspect.py)
 readbench_program_test(test_trace_files.py)
+readbench_program_test(test_tracers.py)
 readbench_program_test(test_record.py device)

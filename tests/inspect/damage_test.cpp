@@ -51,10 +51,10 @@ TEST_P(DamagedTrace, GivesPossibleFiguresOrIsRefused) {
 
 INSTANTIATE_TEST_SUITE_P(Seeds, DamagedTrace,
                          testing::Values("cuda.json", "cuda.json.gz", "rocm.json", "recording.json",
-                                         "nsight.sqlite"));
+                                         "nsight.sqlite", "rocpd.db"));
 
 TEST(SavedTimeline, GivesTheSameInspection) {
-  for (const char* name : {"cuda.json", "rocm.json", "recording.json", "nsight.sqlite"}) {
+  for (const char* name : {"cuda.json", "rocm.json", "recording.json", "nsight.sqlite", "rocpd.db"}) {
     const auto timeline = parse_trace(seed_bytes(name));
     EXPECT_EQ(inspection_json(inspect(parse_trace(chrome_trace_text(timeline))), "inspect", ""),
               inspection_json(inspect(timeline), "inspect", ""));

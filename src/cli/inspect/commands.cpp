@@ -22,7 +22,7 @@ namespace {
 Exit run_inspect(const Arguments& arguments) {
   const auto trace = *arguments.text("TRACE");
   InspectionOutput output("inspect", arguments, trace);
-  const auto timeline = programs::read_trace(trace);
+  const auto timeline = programs::read_understood_trace(trace);
   const auto inspection = programs::inspect(timeline);
   output.save(timeline, inspection);
   print_result(output.answer(inspection));

@@ -24,6 +24,7 @@ InspectionOutput::InspectionOutput(std::string command, const Arguments& argumen
       page_(arguments.text("--html")),
       run_{.start = timestamp_now(), .end = timestamp_now()} {
   if (page_) {
+    // A recording is no input, and does not exist yet.
     std::error_code ignored;
     if (std::filesystem::weakly_canonical(std::filesystem::absolute(*page_, ignored), ignored) ==
         std::filesystem::weakly_canonical(std::filesystem::absolute(trace_, ignored), ignored)) {
@@ -39,6 +40,11 @@ InspectionOutput::InspectionOutput(std::string command, const Arguments& argumen
 }
 
 void InspectionOutput::save(const programs::Timeline& timeline, const programs::Inspection& inspection) {
+  if (results_ && !inspection.cut_short.empty()) {
+    throw Failure("no result files were written, since part of a run would pass a gate as a faster one. " +
+                      printable(inspection.cut_short),
+                  {"record the whole run, or leave --out out"});
+  }
   if (results_) {
     run_.end = timestamp_now();
     run_.config_params = programs::inspection_config(inspection, command_, version, commit);
