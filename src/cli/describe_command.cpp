@@ -10,12 +10,6 @@ std::optional<HostType> host_type_from(const Arguments& arguments) {
   return arguments.get("--to", [](const auto& text) { return host_type_names.parse(text); });
 }
 
-DescribeAnswer describe_profile(const Arguments& arguments) {
-  DescribeAnswer answer{.lists_profile = true, .to = host_type_from(arguments)};
-  answer.found = describe_outputs(profile_from(arguments, answer.warnings), workload_spec_from(arguments));
-  return answer;
-}
-
 DescribeAnswer describe_one(const Arguments& arguments) {
   const auto chosen = workload_from(arguments);
   const Workload& workload = chosen.scenario.workload;
@@ -24,19 +18,27 @@ DescribeAnswer describe_one(const Arguments& arguments) {
   if (const auto reason = why_not_converted(workload.dtype, answer.to.value_or(HostType::unchanged)))
     throw UsageError("--to: " + *reason, {"leave it out"});
   auto& description = answer.found.workloads.emplace_back(description_of(workload, chosen.assumed));
-  description.op = chosen.source.op;
   description.name = chosen.source.name;
   if (chosen.preset != nullptr && chosen.preset->workload == workload)
     answer.source = description.name = chosen.preset->name;
   return answer;
 }
 
+DescribeAnswer describe_profile(const Arguments& arguments) {
+  const auto ops = chosen_ops(arguments);
+  // One chosen output is described in full, with the warnings that a question would give.
+  if (arguments.has("--op") && ops.front().outputs.size() == 1) {
+    auto answer = describe_one(arguments);
+    answer.found.workloads.front().op = ops.front().number;
+    answer.found.workloads.front().output = ops.front().outputs.front().number;
+    return answer;
+  }
+  return {.found = describe_outputs(ops), .lists_profile = true, .to = host_type_from(arguments)};
+}
+
 Exit run_describe(const Arguments& arguments) {
   const AnswerForm form = answer_form(arguments);
-  const bool chooses_one = arguments.has("--op") || arguments.has("--site") || arguments.has("--blocks") ||
-                           arguments.has("--block-bytes");
-  const auto answer =
-      !chooses_one && names_profile(arguments) ? describe_profile(arguments) : describe_one(arguments);
+  const auto answer = names_profile(arguments) ? describe_profile(arguments) : describe_one(arguments);
   for (const auto& warning : answer.warnings) log_warning(warning);
   if (form == AnswerForm::json) {
     print_result(describe_json(answer));

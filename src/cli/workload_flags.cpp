@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <map>
 #include <utility>
 
 #include "base/document.hpp"
@@ -35,12 +36,45 @@ void refuse_any(const Arguments& arguments, FlagNames flags, const std::string& 
 std::size_t parse_reads(std::string_view text) { return parse_count(text, 1, max_reads); }
 std::size_t parse_position(std::string_view text) { return parse_count(text, 1, max_bytes); }
 
-// The text itself, @FILE, or - for stdin, which can be read only once.
+WorkloadSpec workload_spec_from(const Arguments& arguments) {
+  refuse_together(arguments, "--cores", {"--grid"});
+  const auto choice = [&](std::string_view flag, const auto& names) {
+    return arguments.get(flag, [&](const auto& text) { return names.parse(text); });
+  };
+  const auto cores =
+      arguments.get("--cores", [](const auto& text) { return grid_of(parse_count(text, 1, max_cores)); });
+  return {.shape = arguments.get("--shape", parse_shape),
+          .dtype = choice("--dtype", dtype_names),
+          .order = choice("--layout", order_names),
+          .alignment = arguments.get("--align", parse_bytes),
+          .sharding = choice("--shard", sharding_names),
+          .grid = cores ? cores : arguments.get("--grid", parse_grid),
+          .grid_flag = cores ? "--cores" : "--grid",
+          .card = choice("--card", card_names),
+          .memory = choice("--memory", card_memory_names),
+          .shard_shape = arguments.get("--shard-shape", parse_shape),
+          .orientation = choice("--orientation", orientation_names),
+          .tile = arguments.get("--tile", parse_sides),
+          .pitch = arguments.get("--pitch", parse_bytes),
+          .reads = arguments.get("--reads", parse_reads),
+          .mesh = arguments.get("--mesh", parse_mesh),
+          .mesh_dims = arguments.get("--mesh-dims", parse_mesh_dims),
+          .blocks = arguments.get("--blocks", parse_reads),
+          .block_bytes = arguments.get("--block-bytes", parse_bytes)};
+}
+
+// A pipe can be read only once. The name - stands for stdin.
+const Input& input_named(const std::string& name) {
+  static std::map<std::string, Input> inputs;
+  const std::string path = name == "-" ? "/dev/stdin" : name;
+  if (!inputs.contains(path)) inputs[path] = read_input(path);
+  return inputs[path];
+}
+
+// The text itself, @FILE, or - for stdin.
 std::string tensor_text(const std::string& value) {
-  if (value.starts_with('@')) return read_input(value.substr(1)).text;
-  if (value != "-") return value;
-  static const std::string piped = read_input("/dev/stdin").text;
-  return piped;
+  if (value.starts_with('@')) return input_named(value.substr(1)).text;
+  return value == "-" ? input_named(value).text : value;
 }
 
 SourcedScenario from_printed_tensor(const Arguments& arguments, const WorkloadSpec& flags) {
@@ -48,33 +82,29 @@ SourcedScenario from_printed_tensor(const Arguments& arguments, const WorkloadSp
     std::string text;
     for (const auto& value : arguments.all("--tensor"))
       text += (text.empty() ? "" : "\n") + tensor_text(value);
-    return read_printed_tensor(text);
+    return read_printed_tensor(text, flags);
   });
   return from_tensor(*source, flags, "--tensor");
 }
 
-SourcedScenario from_profile_op(ChosenWorkload& chosen, const Arguments& arguments,
-                                const WorkloadSpec& flags) {
-  refuse_any(arguments, {"--site", "--blocks", "--block-bytes"}, "an ops profile has",
-             "choose a row with --op");
-  const auto ops = profile_from(arguments, chosen.warnings);
-  const ProfileOp& op = choose_op(ops, arguments.get("--op", parse_position));
-  chosen.source = {op.name, op.number, fmt::format("op {} ({})", op.number, printable(op.name))};
-  try {
-    return op.resolve(flags);
-  } catch (const UsageError& error) {
-    auto hints = error.hints();
-    hints.emplace_back("list the ops that --op can choose:  readbench describe --from FILE");
-    throw UsageError(chosen.source.phrase + ": " + error.what(), hints);
-  }
+SourcedScenario from_profile_op(ChosenWorkload& chosen, const Arguments& arguments) {
+  const auto ops = chosen_ops(arguments);
+  const ProfileOp& op =
+      *std::find_if(ops.rbegin(), ops.rend(), [](const auto& row) { return !row.outputs.empty(); });
+  const ProfileOutput& output = op.outputs.front();
+  chosen.source = {op.name, output_phrase(op, output)};
+  auto sourced = require_scenario(op, output);
+  if (op.outputs.size() > 1) sourced.assumed.insert(sourced.assumed.begin(), "its first output (--output)");
+  if (!arguments.has("--op")) sourced.assumed.insert(sourced.assumed.begin(), "the last op (--op)");
+  return sourced;
 }
 
 SourcedScenario from_trace_site(ChosenWorkload& chosen, const Arguments& arguments,
                                 const WorkloadSpec& flags) {
-  refuse_any(arguments, {"--op"}, "a trace has", "choose a call site with --site");
+  refuse_any(arguments, {"--op", "--output"}, "a trace has", "choose a call site with --site");
   const std::size_t number = arguments.get("--site", parse_position).value_or(1);
   const auto site = programs::read_trace_site(*arguments.text("--from"), number);
-  chosen.source = {site.name, {}, fmt::format("site {} ({})", number, site.name), site};
+  chosen.source = {site.name, fmt::format("site {} ({})", number, site.name), site};
   return from_scenario(site.sourced, flags);
 }
 
@@ -91,7 +121,7 @@ SourcedScenario from_named_preset(ChosenWorkload& chosen, const Arguments& argum
 
 SourcedScenario from_source(ChosenWorkload& chosen, const Arguments& arguments, const WorkloadSpec& flags) {
   if (arguments.has("--tensor")) return from_printed_tensor(arguments, flags);
-  if (names_profile(arguments)) return from_profile_op(chosen, arguments, flags);
+  if (names_profile(arguments)) return from_profile_op(chosen, arguments);
   if (arguments.has("--from")) return from_trace_site(chosen, arguments, flags);
   if (arguments.has("--preset") || (!flags.shape && !flags.names_blocks()))
     return from_named_preset(chosen, arguments, flags);
@@ -111,11 +141,11 @@ Flags workload_flags(const std::string& cores_help) {
       {.name = "--tensor",
        .value = "TEXT",
        .help = "What ttnn or PyTorch printed: a tensor and its MemoryConfig, or a size and a dtype. "
-               "@FILE reads a "
-               "file, and - reads stdin",
+               "@FILE reads a file, and - reads stdin",
        .repeatable = true},
       {"--from", "FILE", "A tt-metal ops profile, or a trace that `inspect` reads"},
       {"--op", "N", "The profile's Nth row; by default the last with an output on the device"},
+      {"--output", "N", "Which of that op's outputs, counted from 0 as in the profile's columns"},
       {"--site", "N", "The trace's Nth call site; by default 1, the costliest"},
       {"--shape", "1x1x337920x1", "Your own tensor; by default bf16, tiled, height-sharded on 8x8 cores"},
       {"--dtype", "TYPE", "Its type", dtype_names.all()},
@@ -128,7 +158,9 @@ Flags workload_flags(const std::string& cores_help) {
        "What pages are padded to; by default 16 in L1, and in DRAM 32, or 64 on Blackhole"},
       {"--tile", "32x32", "Its tile, as rows by columns"},
       {"--shard", "KIND", "Its sharding", sharding_names.all()},
-      {"--shard-shape", "160x48", "Its shard, as rows by columns; by default the least that covers it"},
+      {"--shard-shape", "160x48",
+       "Its shard, as rows by columns or with --shard nd in any dimensions; by default the least that covers "
+       "it"},
       {"--orientation", "WAY", "With column, block shards' rows run along the grid's x",
        orientation_names.all()},
       {"--grid", "8x8", "The device's cores, as columns by rows"},
@@ -139,43 +171,20 @@ Flags workload_flags(const std::string& cores_help) {
       {"--block-bytes", "SIZE", "The size of each block"}};
 }
 
-WorkloadSpec workload_spec_from(const Arguments& arguments) {
-  refuse_together(arguments, "--cores", {"--grid"});
-  const auto choice = [&](std::string_view flag, const auto& names) {
-    return arguments.get(flag, [&](const auto& text) { return names.parse(text); });
-  };
-  const auto cores =
-      arguments.get("--cores", [](const auto& text) { return grid_of(parse_count(text, 1, max_cores)); });
-  return {.shape = arguments.get("--shape", parse_shape),
-          .dtype = choice("--dtype", dtype_names),
-          .order = choice("--layout", order_names),
-          .alignment = arguments.get("--align", parse_bytes),
-          .sharding = choice("--shard", sharding_names),
-          .grid = cores ? cores : arguments.get("--grid", parse_grid),
-          .grid_flag = cores ? "--cores" : "--grid",
-          .card = choice("--card", card_names),
-          .memory = choice("--memory", card_memory_names),
-          .shard_shape = arguments.get("--shard-shape", parse_sides),
-          .orientation = choice("--orientation", orientation_names),
-          .tile = arguments.get("--tile", parse_sides),
-          .pitch = arguments.get("--pitch", parse_bytes),
-          .reads = arguments.get("--reads", parse_reads),
-          .mesh = arguments.get("--mesh", parse_mesh),
-          .mesh_dims = arguments.get("--mesh-dims", parse_mesh_dims),
-          .blocks = arguments.get("--blocks", parse_reads),
-          .block_bytes = arguments.get("--block-bytes", parse_bytes)};
-}
-
 bool names_profile(const Arguments& arguments) {
   const auto file = arguments.text("--from");
-  return file && !programs::is_trace(*file);
+  return file && (file == "-" || !programs::is_trace(*file));
 }
 
-std::vector<ProfileOp> profile_from(const Arguments& arguments, std::vector<std::string>& warnings) {
+std::vector<ProfileOp> chosen_ops(const Arguments& arguments) {
   refuse_together(arguments, "--from", {"--tensor", "--preset"});
-  const Input input = read_input(*arguments.text("--from"));
-  warnings.insert(warnings.end(), input.notes.begin(), input.notes.end());
-  return read_ops_profile(input);
+  refuse_any(arguments, {"--site", "--blocks", "--block-bytes"}, "an ops profile has",
+             "choose a row with --op");
+  const ProfileChoice choice{
+      arguments.get("--op", parse_position),
+      arguments.get("--output", [](const auto& text) { return parse_count(text, 0, max_bytes); })};
+  return chosen_from(read_ops_profile(input_named(*arguments.text("--from")), workload_spec_from(arguments)),
+                     choice);
 }
 
 ChosenWorkload workload_from(const Arguments& all_arguments, bool cores_is_grid) {
@@ -185,7 +194,7 @@ ChosenWorkload workload_from(const Arguments& all_arguments, bool cores_is_grid)
   refuse_together(arguments, "--tensor", {"--preset", "--from", "--blocks", "--block-bytes"});
   refuse_together(arguments, "--from", {"--preset"});
   if (!arguments.has("--from"))
-    refuse_any(arguments, {"--op", "--site"}, "without --from there is", "give --from FILE");
+    refuse_any(arguments, {"--op", "--output", "--site"}, "without --from there is", "give --from FILE");
 
   const WorkloadSpec flags = workload_spec_from(arguments);
   ChosenWorkload chosen{.given = std::ranges::any_of(

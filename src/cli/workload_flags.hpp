@@ -19,8 +19,7 @@ Flags workload_flags(const std::string& cores_help = "How many cores, in place o
 
 // The row or the call site that --from chose. It is empty without that flag.
 struct WorkloadSource {
-  std::string name;  // as the file has it
-  std::optional<std::size_t> op;
+  std::string name;    // as the file has it
   std::string phrase;  // op 17 (Conv2d), or site 1 (aten::to)
   std::optional<programs::TraceSite> site;
 };
@@ -43,9 +42,8 @@ struct ChosenWorkload {
 // Throws UsageError for flags that contradict each other, or a workload that cannot exist.
 ChosenWorkload workload_from(const Arguments& arguments, bool cores_is_grid = true);
 
-// The parts of that, for a command that takes every op of a profile. Each throws UsageError.
-WorkloadSpec workload_spec_from(const Arguments& arguments);
+// The parts of that, for a command that takes many outputs of a profile. Each throws UsageError.
 bool names_profile(const Arguments& arguments);
-std::vector<ProfileOp> profile_from(const Arguments& arguments, std::vector<std::string>& warnings);
+std::vector<ProfileOp> chosen_ops(const Arguments& arguments);
 
 }  // namespace readbench

@@ -16,8 +16,10 @@ struct Description {
   Workload workload;
   std::vector<std::string> assumed;
   std::optional<std::size_t> op;  // its row in a profile
-  std::string name;               // of its op, call site or preset
+  std::optional<std::size_t> output;
+  std::string name;  // of its op, call site or preset
 
+  // Bytes and commands are totals over the devices.
   std::size_t useful_bytes = 0;
   std::size_t moved_bytes = 0;
   std::size_t page_bytes = 0;
@@ -32,10 +34,11 @@ struct Description {
 Description description_of(const Workload& workload, std::vector<std::string> assumed);
 
 struct Descriptions {
-  std::vector<Description> workloads;          // the most wasted bytes first
+  std::vector<Description> workloads;          // the most wasted bytes first, or one op's in their order
   std::map<std::size_t, std::string> skipped;  // why, by op
 };
 
-Descriptions describe_outputs(const std::vector<ProfileOp>& ops, const WorkloadSpec& flags);
+// Throws UsageError, with the last output's fault, if none can be described.
+Descriptions describe_outputs(const std::vector<ProfileOp>& ops);
 
 }  // namespace readbench

@@ -19,7 +19,7 @@ inline constexpr auto dtype_aliases = std::to_array<Alias>(
      {"int32", "i32"},        {"int", "i32"},          {"bf8_b", "bfloat8_b"}, {"bfp8", "bfloat8_b"},
      {"bfp8_b", "bfloat8_b"}, {"bf4_b", "bfloat4_b"},  {"bfp4", "bfloat4_b"},  {"bfp4_b", "bfloat4_b"},
      {"int64", "i64"},        {"uint64", "i64"},       {"long", "i64"},        {"float64", "f64"},
-     {"fp64", "f64"},         {"double", "f64"}});
+     {"fp8_e4m3", "u8"},      {"fp64", "f64"},         {"double", "f64"}});
 inline constexpr Names<Dtype, 13> dtype_names{
     "type",
     {"bf16", "f16", "f32", "u8", "i8", "u16", "i16", "u32", "i32", "bfloat8_b", "bfloat4_b", "i64", "f64"},

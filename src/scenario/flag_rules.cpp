@@ -58,7 +58,7 @@ void check_flags_fit(const Workload& w, const WorkloadSpec& flags) {
     refuse_given({{"--tile", flags.tile && w.order == Order::row}}, "a row-major tensor has",
                  "give --layout tile");
     refuse_given({{"--shard-shape", flags.shard_shape && !w.sharded()}}, "an interleaved tensor has",
-                 "give --shard height, width or block");
+                 "give --shard height, width, block or nd");
   }
 }
 
@@ -75,10 +75,11 @@ std::optional<std::string> page_padding_warning(const Workload& workload) {
   constexpr std::size_t suspect_factor = 10;
   const Geometry g = workload.geometry();
   const std::size_t in_pages = g.pages() * g.page_bytes;
-  if (workload.moved_bytes() / suspect_factor < in_pages) return {};
+  const std::size_t padded = workload.moved_bytes() - workload.unused_page_bytes();
+  if (padded / suspect_factor < in_pages) return {};
   auto text = fmt::format("each row of {} takes {} on the device, so {} times the rows' bytes move",
                           format_size(g.page_bytes), format_size(g.page_stride),
-                          format_figure(ratio_of(workload.moved_bytes(), in_pages)));
+                          format_figure(ratio_of(padded, in_pages)));
   // With a card, such pages are real. Without, the rows are more likely not the ones that the user means.
   if (workload.card) return text;
   auto joined = workload.shape;

@@ -1,5 +1,4 @@
-// Tensors as ttnn and PyTorch print them. Both functions throw UsageError, which names what cannot be
-// modelled.
+// Tensors as ttnn, PyTorch and other frameworks print them.
 #pragma once
 
 #include <string_view>
@@ -8,11 +7,9 @@
 
 namespace readbench {
 
-// A ttnn tensor, its MemoryConfig, or both in either order; or PyTorch's size and dtype.
-SourceTensor read_printed_tensor(std::string_view text);
-
-// The text starts with "MemoryConfig(", and may go on past its end. Semicolons stand for commas, as they do
-// in an ops profile.
-WorkloadSpec read_memory_config(std::string_view text);
+// A ttnn tensor or its attributes, with its MemoryConfig and its topology in any order; or any framework's
+// shape and type. Throws UsageError for a text with no tensor or with several, and for a value that is
+// unknown, unless the user's `flags` override it.
+SourceTensor read_printed_tensor(std::string_view pasted, const WorkloadSpec& flags);
 
 }  // namespace readbench

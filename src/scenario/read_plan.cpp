@@ -70,6 +70,18 @@ std::vector<Extent> dense_extents(const Geometry& g, std::size_t reads) {
   return extents;
 }
 
+// The cores' pages lie in the order of the tensor, where the host puts them, and are shared out evenly.
+std::vector<Extent> nd_extents(const Geometry& g, std::size_t cores) {
+  std::vector<Extent> extents;
+  extents.reserve(cores);
+  for (std::size_t i = 0, offset = 0; i < cores; ++i) {
+    const std::size_t pages = g.pages() / cores + (i < g.pages() % cores ? 1 : 0);
+    extents.push_back({offset, offset, pages * g.page_stride});
+    offset += extents.back().row_bytes;
+  }
+  return extents;
+}
+
 // Shards that lie only below each other hold the same bytes in the same places as one tall shard.
 Geometry with_stacked_shards_joined(const Geometry& g) {
   Layout layout = g.layout;
@@ -82,6 +94,7 @@ Geometry with_stacked_shards_joined(const Geometry& g) {
 std::vector<Extent> shard_extents(const Workload& workload) {
   const Geometry g = workload.geometry();
   if (workload.order == Order::dense) return dense_extents(g, workload.reads);
+  if (workload.sharding == Sharding::nd) return nd_extents(g, workload.commands());
   std::vector<Extent> extents;
   for (std::size_t down = 0; down < g.shards_down; ++down) {
     for (std::size_t across = 0; across < g.shards_across; ++across) {

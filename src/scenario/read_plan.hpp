@@ -11,7 +11,7 @@
 namespace readbench {
 
 // One for each core that holds data, each block, or each read of a dense tensor. Together they deliver the
-// workload's moved bytes.
+// workload's moved bytes, but for its unused pages.
 std::vector<Extent> shard_extents(const Workload& workload);
 
 // `bytes` in `count` neighbouring pieces of nearly the same size. None is empty, so there may be fewer.

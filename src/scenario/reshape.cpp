@@ -41,7 +41,8 @@ std::optional<Workload> in_larger_pages(const Workload& workload) {
   }
   if (workload.sharded()) {
     reshaped.sharding = Sharding::height;
-    reshaped.grid = grid_of(g.shards());
+    reshaped.grid = grid_of(workload.commands());
+    reshaped.nd_shard.clear();
     reshaped.shard_shape.reset();
     reshaped.orientation = Orientation::row;
   }

@@ -33,16 +33,6 @@ std::string_view inside_brackets(std::string_view text) {
   }
 }
 
-std::vector<std::size_t> numbers_in(std::string_view text) {
-  std::vector<std::size_t> numbers;
-  for (auto at = text.find_first_of(decimal_digits); at != std::string_view::npos;) {
-    const auto end = text.find_first_not_of(decimal_digits, at);
-    numbers.push_back(parse_count(text.substr(at, end - at), 0, max_cores));
-    at = text.find_first_of(decimal_digits, end);
-  }
-  return numbers;
-}
-
 [[noreturn]] void refuse_grid(std::string_view text) {
   throw UsageError(fmt::format("'{}' is not a grid", text), {"for example: 8x8"});
 }
@@ -81,6 +71,16 @@ Grid grid_in(std::string_view text) {
 }
 
 }  // namespace
+
+std::vector<std::size_t> numbers_in(std::string_view text) {
+  std::vector<std::size_t> numbers;
+  for (auto at = text.find_first_of(decimal_digits); at != std::string_view::npos;) {
+    const auto end = text.find_first_not_of(decimal_digits, at);
+    numbers.push_back(parse_count(text.substr(at, end - at), 0, max_cores));
+    at = text.find_first_of(decimal_digits, end);
+  }
+  return numbers;
+}
 
 std::vector<std::size_t> parse_shape(std::string_view text) {
   const auto plain = with_plain_times(text);

@@ -27,7 +27,8 @@ struct SourceTensor {
   WorkloadSpec says;
   Framework framework = Framework::ttnn;
   std::vector<std::string> assumed;  // where what it says may not be the whole truth
-  std::string why_no_shard;          // a clause, if it is known
+  Card usual_card = Card::wormhole;
+  std::string why_no_shard;  // a clause, if it is known
 };
 
 // Neither the shape nor a sharded tensor's shard is ever assumed. `source_name` is the subject of the

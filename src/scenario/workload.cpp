@@ -11,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/units.hpp"
+#include "scenario/nd_shards.hpp"
 
 namespace readbench {
 namespace {
@@ -80,7 +81,8 @@ Sides cuts_of(const Workload& w) {
     case Sharding::width: return {1, w.grid.cores()};
     case Sharding::block:
       return w.orientation == Orientation::row ? Sides{w.grid.y, w.grid.x} : Sides{w.grid.x, w.grid.y};
-    case Sharding::interleaved: break;
+    case Sharding::interleaved:
+    case Sharding::nd: break;
   }
   return {1, 1};
 }
@@ -90,6 +92,10 @@ Sides shard_of(const Workload& w, const Geometry& whole) {
   const Sides unit = whole.layout.tiled ? w.tile : Sides{1, 1};
   const Sides least{round_up(divide_up(whole.height, cuts.rows), unit.rows),
                     round_up(divide_up(whole.layout.columns, cuts.columns), unit.columns)};
+  if (w.sharding == Sharding::nd) {
+    check_nd_shard(w);
+    return {least.rows, whole.layout.tiled ? least.columns : w.nd_shard.back()};
+  }
   if (!w.shard_shape) return least;
 
   const auto [rows, columns] = *w.shard_shape;
@@ -120,7 +126,8 @@ Geometry Workload::geometry() const {
     layout.shard_columns = shard.columns;
     layout.pitch = pitch;
     const Geometry g = geometry_of(layout, encoded() ? block_tile_bytes(layout, element_bits(dtype)) : 0);
-    if (g.padded_bytes > max_bytes / mesh.devices())
+    const std::size_t most = max_bytes / mesh.devices();
+    if (g.padded_bytes > most || (sharding == Sharding::nd && nd_read(*this, g).pages > most / g.page_stride))
       throw std::invalid_argument("its parts would take more than 2^56 bytes");
     return g;
   } catch (const std::invalid_argument& error) {
@@ -140,10 +147,19 @@ std::size_t Workload::useful_bytes() const {
 
 std::size_t Workload::moved_bytes() const {
   const Geometry g = geometry();
-  return g.padded_bytes - (reads - 1) * (g.page_stride - g.page_bytes);
+  return g.padded_bytes - (reads - 1) * (g.page_stride - g.page_bytes) + unused_page_bytes();
 }
 
-std::size_t Workload::commands() const { return order == Order::dense ? reads : geometry().shards(); }
+std::size_t Workload::commands() const {
+  if (order == Order::dense) return reads;
+  return sharding == Sharding::nd ? nd_read(*this, geometry()).cores : geometry().shards();
+}
+
+std::size_t Workload::unused_page_bytes() const {
+  if (sharding != Sharding::nd) return 0;
+  const Geometry g = geometry();
+  return nd_read(*this, g).pages * g.page_stride - g.padded_bytes;
+}
 
 bool Workload::arrives_packed() const {
   return order == Order::dense ? moved_bytes() == useful_bytes() : geometry().packed();
@@ -199,7 +215,7 @@ Waste waste_of(const Workload& workload) {
   const std::size_t unsharded =
       g.layout.tiled ? g.height / g.page_rows * divide_up(g.layout.columns, g.page_columns) * g.page_bytes
                      : g.packed_bytes;
-  const std::size_t in_pages = g.pages() * g.page_bytes;
+  const std::size_t in_pages = (g.pages() + workload.unused_page_bytes() / g.page_stride) * g.page_bytes;
   return {.tile_bytes = unsharded - workload.useful_bytes(),
           .shard_bytes = in_pages - unsharded,
           .page_bytes = workload.moved_bytes() - in_pages};

@@ -27,11 +27,14 @@ inline constexpr auto order_aliases = std::to_array<Alias>({{"tiled", "tile"},
                                                             {"contiguous", "dense"}});
 inline constexpr Names<Order, 3> order_names{"layout", {"tile", "row", "dense"}, order_aliases};
 
-enum class Sharding { height, width, block, interleaved };
-inline constexpr auto sharding_aliases = std::to_array<Alias>(
-    {{"height_sharded", "height"}, {"width_sharded", "width"}, {"block_sharded", "block"}});
-inline constexpr Names<Sharding, 4> sharding_names{
-    "sharding", {"height", "width", "block", "interleaved"}, sharding_aliases};
+// `nd` cuts any dimensions, and deals the shards out to the cores in turn.
+enum class Sharding { height, width, block, interleaved, nd };
+inline constexpr auto sharding_aliases = std::to_array<Alias>({{"height_sharded", "height"},
+                                                               {"width_sharded", "width"},
+                                                               {"block_sharded", "block"},
+                                                               {"nd_sharded", "nd"}});
+inline constexpr Names<Sharding, 5> sharding_names{
+    "sharding", {"height", "width", "block", "interleaved", "nd"}, sharding_aliases};
 
 // With `column`, a block-sharded tensor's rows run along the grid's x.
 enum class Orientation { row, column };
@@ -70,7 +73,8 @@ struct Workload {
 
   std::optional<Card> card;  // without one, `soft` follows tt-metal of autumn 2024
   CardMemory memory = CardMemory::dram;
-  std::optional<Sides> shard_shape;  // without one, the least that covers the tensor on the grid
+  std::optional<Sides> shard_shape;   // without one, the least that covers the tensor on the grid
+  std::vector<std::size_t> nd_shard;  // in its place with `nd`, over the last dimensions
   Orientation orientation = Orientation::row;
   Sides tile;
 
@@ -93,6 +97,10 @@ struct Workload {
   [[nodiscard]] std::size_t useful_bytes() const;
   [[nodiscard]] std::size_t moved_bytes() const;
   [[nodiscard]] std::size_t commands() const;
+
+  // The moved bytes that geometry() lacks: the unused pages in shards of N dimensions. They cross the link,
+  // and the host steps over them.
+  [[nodiscard]] std::size_t unused_page_bytes() const;
 
   // Whether what its reads deliver is already the plain row-major tensor.
   [[nodiscard]] bool arrives_packed() const;
@@ -132,7 +140,7 @@ Grid grid_of(std::size_t cores);
 // What the device sends beyond the useful bytes.
 struct Waste {
   std::size_t tile_bytes = 0;   // rows and columns added to fill tiles
-  std::size_t shard_bytes = 0;  // columns added to make the rightmost shards as wide as the rest
+  std::size_t shard_bytes = 0;  // what is added to make the shards at the edges as large as the rest
   std::size_t page_bytes = 0;   // alignment after each page, or the gaps of a pitch
 };
 

@@ -41,6 +41,7 @@ std::vector<Detail> details_of(const Workload& w) {
   add("--shard", "", sharding_names(w.sharding));
   add("--grid", "", sides_text({w.grid.x, w.grid.y}), w.sharded() || w.grid != Grid{});
   if (w.shard_shape) add("--shard-shape", "s", sides_text(*w.shard_shape));
+  if (w.sharding == Sharding::nd) add("--shard-shape", "s", fmt::to_string(fmt::join(w.nd_shard, "x")));
   if (w.orientation != Orientation::row) add("--orientation", "", orientation_names(w.orientation));
   if (w.tile != Sides{}) add("--tile", "t", sides_text(w.tile));
   if (w.card) add("--card", "", card_names(*w.card));
@@ -64,7 +65,7 @@ void read_detail(WorkloadSpec& spec, std::string_view part) {
     throw UsageError(fmt::format("a dense tensor has no '{}'", part),
                      {"for example: 1620x1920-u8-dense-p2048-r4"});
   } else if (mark == 's') {
-    spec.shard_shape = parse_sides(rest);
+    spec.shard_shape = parse_shape(rest);
   } else if (mark == 't') {
     spec.tile = parse_sides(rest);
   } else if (mark == 'm') {
@@ -100,6 +101,8 @@ std::string placement_text(const Workload& w) {
   const std::size_t busy = w.commands();
   auto cores = counted(w.grid.cores(), "core");
   if (busy != w.grid.cores()) cores = format_count(busy) + " of " + cores;
+  if (w.sharding == Sharding::nd)
+    return fmt::format("sharded as {} on {}", fmt::join(w.nd_shard, "x"), cores);
   return sharding_names(w.sharding) + "-sharded" +
          (w.shard_shape ? " as " + sides_text(*w.shard_shape) : "") + " on " + cores;
 }

@@ -1,5 +1,7 @@
 #include "scenario/workload_spec.hpp"
 
+#include <fmt/format.h>
+
 #include "base/error.hpp"
 
 namespace readbench {
@@ -24,14 +26,41 @@ void change_pages(Workload& w, const WorkloadSpec& spec) {
 }
 
 void change_shards(Workload& w, const WorkloadSpec& spec) {
-  if (spec.sharding && spec.sharding != w.sharding) w.shard_shape.reset();
-  w.sharding = spec.sharding.value_or(w.sharding);
-  if (spec.shard_shape && w.sharded()) w.shard_shape = spec.shard_shape;
+  const bool in_two = !spec.shard_shape || spec.shard_shape->size() == 2;
+  const Sharding sharding = spec.sharding.value_or(in_two ? w.sharding : Sharding::nd);
+  if (sharding != w.sharding) {
+    w.shard_shape.reset();
+    w.nd_shard.clear();
+  }
+  w.sharding = sharding;
+  if (spec.shard_shape && w.sharding == Sharding::nd) {
+    w.nd_shard = *spec.shard_shape;
+  } else if (spec.shard_shape && w.sharded()) {
+    if (!in_two) {
+      throw UsageError(fmt::format("a {} shard is rows by columns, and not {}", sharding_names(w.sharding),
+                                   fmt::join(*spec.shard_shape, "x")),
+                       {"give two sides, such as 32x64, or --shard nd"});
+    }
+    w.shard_shape = {spec.shard_shape->front(), spec.shard_shape->back()};
+  }
   w.grid = spec.grid.value_or(w.grid);
   w.orientation = w.sharding == Sharding::block ? spec.orientation.value_or(w.orientation) : Orientation::row;
 }
 
 }  // namespace
+
+WorkloadSpec overridden(WorkloadSpec says, const WorkloadSpec& flags) {
+  if (flags.sharding && says.sharding && flags.sharding != says.sharding) says.shard_shape.reset();
+  if (flags.mesh && flags.mesh != says.mesh) says.mesh_dims.reset();
+  using Spec = WorkloadSpec;
+  const auto take = [&](auto... members) {
+    ((says.*members = flags.*members ? flags.*members : says.*members), ...);
+  };
+  take(&Spec::shape, &Spec::dtype, &Spec::order, &Spec::alignment, &Spec::sharding, &Spec::grid, &Spec::card,
+       &Spec::memory, &Spec::shard_shape, &Spec::orientation, &Spec::tile, &Spec::pitch, &Spec::reads,
+       &Spec::mesh, &Spec::mesh_dims);
+  return says;
+}
 
 Workload changed_by(Workload workload, const WorkloadSpec& spec) {
   Workload& w = workload;
@@ -52,8 +81,7 @@ Workload changed_by(Workload workload, const WorkloadSpec& spec) {
   if (spec.mesh || spec.mesh_dims || !same_rank) {
     const Mesh mesh = spec.mesh.value_or(w.mesh);
     const std::size_t rank = w.shape.size();
-    w.mesh =
-        rank == 0 ? mesh : joined_along(mesh, spec.mesh_dims.value_or(usual_mesh_dims(mesh, rank)), rank);
+    w.mesh = joined_along(mesh, spec.mesh_dims.value_or(usual_mesh_dims(mesh, rank)), rank);
   }
   return workload;
 }

@@ -21,7 +21,7 @@ struct WorkloadSpec {
   std::string_view grid_flag = "--grid";  // that gave it, for messages
   std::optional<Card> card;
   std::optional<CardMemory> memory;
-  std::optional<Sides> shard_shape;
+  std::optional<std::vector<std::size_t>> shard_shape;
   std::optional<Orientation> orientation;
   std::optional<Sides> tile;
   std::optional<std::size_t> pitch;
@@ -33,6 +33,9 @@ struct WorkloadSpec {
 
   [[nodiscard]] bool names_blocks() const { return blocks || block_bytes; }
 };
+
+// What a source says, under the flags that override it.
+WorkloadSpec overridden(WorkloadSpec says, const WorkloadSpec& flags);
 
 // `workload`, changed as `spec` says. What then no longer applies, such as the shard of a tensor that has
 // become interleaved, is dropped. The result is not checked: its geometry() does that.

@@ -48,6 +48,11 @@ def test_the_checked_tensors_are_exact(readbench, row):
     ("--preset unet-2025", (5376, 1354752, 63)),
     ("--preset nv12-1080p", (1920, 1619 * 2048 + 1920, 1)),
     ("--preset llm-logits-bfp8", (1088, 4360704, 1)),
+    ("--preset llm-logits-1x8", (2048, 32 * 128256 * 2, 8)),
+    ("--preset video-4x8", (160, 3 * 81 * 720 * 1280, 32)),
+    ("--shape 32x64 --shard width --cores 4 --mesh 2x3 --mesh-dims none,none", (2048, 6 * 4096, 12)),
+    ("--shape 5x64x64 --shard-shape 2x32x64 --cores 4", (2048, 4 * 2 * 4 * 2048, 4)),
+    ("--shape 3x5x70x100 --layout row --shard nd --shard-shape 2x30x44 --cores 5 --memory l1", (88, 432000, 5)),
 ])
 def test_counts(readbench, flags, expected):
     assert counts(described(readbench, flags)) == expected
@@ -86,10 +91,44 @@ def test_flags_take_what_people_paste(readbench, pasted, plain):
     ("--blocks 1048577 --block-bytes 1", "1,048,576"),
     ("--preset kv-cache --card wormhole", "scattered blocks have no --card"),
     ("--op 3", "--from"),
+    ("--output 1", "--from"),
+    ("--shape 4x100 --layout dense --mesh 1x2", "a dense tensor has no --mesh"),
+    ("--shape 4x100 --mesh 1x2 --mesh-dims 2", "from 0 to 1"),
+    ("--mesh 2x2 --mesh-dims 1,2,3", "for each axis"),
+    ("--mesh 33x32", "1,024"),
+    ("--shape 64x64 --shard nd", "--shard-shape"),
+    ("--shape 2x64x64 --shard-shape 1x40x64", "--shard-shape 1x64x64"),
+    ("--shape 2x64x64 --shard height --shard-shape 1x64x64", "--shard nd"),
+    ("--shape 2x64x64 --shard-shape 72057594037927936x64x64", "2^56"),
     ("--dtype u8 --to f32", "u8 is not converted"),
 ])
 def test_refusals_name_the_way_out(readbench, flags, message):
     assert message in readbench("describe", *flags.split(), code=2).stderr
+
+
+@pytest.mark.parametrize("flags, assumed", [
+    ("", "preset"),
+    ("--preset unet-2025", ""),
+    ("--preset classifier --shard height --mesh 1x2", "grid shard-shape mesh-dims"),
+    ("--blocks 2 --block-bytes 1K", ""),
+    ("--shape 64x64", "dtype layout tile card shard memory grid shard-shape"),
+    ("--shape 64x64 --dtype f32 --layout row --card wormhole --shard interleaved --memory dram", ""),
+    ("--shape 64x64 --dtype f32 --layout dense", "pitch reads"),
+    ("--shape 64x64 --pitch 128 --reads 1", "dtype"),
+])
+def test_what_is_not_given_is_listed_as_assumed(readbench, flags, assumed):
+    phrases = described(readbench, flags)["assumed"]
+    assert [phrase.partition("(--")[2].rstrip(")") for phrase in phrases] == assumed.split()
+
+
+@pytest.mark.parametrize("flags, links, phrase", [
+    ("--mesh 1x8 --card wormhole", 4, "n300"),
+    ("--mesh 2x2 --card blackhole", 4, "a link for each chip"),
+])
+def test_a_mesh_says_how_its_chips_share_links(readbench, flags, links, phrase):
+    mesh = described(readbench, flags)
+    assert mesh["link_gbps"] == pytest.approx(links * described(readbench, flags + " --mesh 1x1")["link_gbps"])
+    assert phrase in mesh["assumed"][-1]
 
 
 def test_padding_of_every_pixel_is_warned_of(readbench):
@@ -110,6 +149,7 @@ def test_text_and_markdown_say_the_same(readbench):
     ("--shape 96x40 --layout row --align 64 --cores 3", "96x40-bf16-row-a64-height-3x1/"),
     ("--shape 96x40 --shard block --grid 3x2 --shard-shape 32x32 --orientation column --tile 16x32 --card blackhole",
      "96x40-bf16-tile-a64-block-3x2-s32x32-column-t16x32-blackhole-dram/"),
+    ("--shape 4x64x40 --shard-shape 2x32x32 --cores 4", "4x64x40-bf16-tile-a32-nd-2x2-s2x32x32/"),
     ("--shape 96x40 --pitch 100 --reads 7", "96x40-bf16-dense-p100-r7/"),
 ])
 def test_a_measurement_moves_what_was_described(readbench, flags, name):
