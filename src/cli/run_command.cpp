@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <functional>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/files.hpp"
@@ -45,12 +46,17 @@ void describe_run(const RunLog& log) {
     GoogleBenchmark::add_context(file + "_csv", log.paths()[file]);
 }
 
+void note_left_out(const Selection& selection) {
+  std::map<std::string, std::size_t> cases_by_reason;
+  for (const auto& [name, reason] : selection.unsupported) ++cases_by_reason[reason];
+  for (const auto& [reason, cases] : cases_by_reason)
+    log_note(fmt::format("left out {}: {}", counted(cases, "case"), reason));
+}
+
 void note_outcome(const RunLog& log, const Selection& selection) {
+  note_left_out(selection);
   log_note(fmt::format("measured on {}; the rows are in {}", host_facts().cpu_model,
                        log.paths()["measurement"].get<std::string>()));
-  if (selection.unsupported.empty()) return;
-  log_note(fmt::format("left out {} that the device or the workload rules out; the run file says why",
-                       counted(selection.unsupported.size(), "case")));
 }
 
 Exit measure_selection(MeasuringRun& measuring, const GoogleBenchmark& library, RunFlags& flags,
@@ -116,6 +122,7 @@ Exit run_family(MeasuringRun& measuring, const Arguments& arguments, const Chose
   flags.check_others(library, lists_only);
   if (!lists_only) return measure_selection(measuring, library, flags, selection, names, budget);
   if (context.ranks().leads()) print_result(join(names, "\n") + "\n");
+  note_left_out(selection);
   return Exit::done;
 }
 

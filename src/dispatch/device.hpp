@@ -62,6 +62,9 @@ struct DeviceInfo {
   // A 2D copy is one command only if both of its pitches are multiples of this.
   std::size_t copy_2d_unit_bytes = 1;
 
+  // The runtime makes a copy of up to this size with a kernel of its own.
+  std::size_t largest_kernel_copy_bytes = 0;
+
   // Its call for a batch of copies only loops over them.
   bool batch_is_a_loop = false;
 
@@ -93,10 +96,26 @@ struct DeviceInfo {
   }
 };
 
+inline constexpr std::size_t most_launch_arguments = 64;
+
+// Kernels that move nothing, one after another. Those that are not empty count their runs in the total: the
+// first 8 bytes of the device's memory.
+struct Launches {
+  std::size_t count = 1;
+
+  // None, or a power of two: the total's address, and the numbers from 1 on. It adds 1 and all of those.
+  std::size_t arguments = 0;
+
+  // If set, the kernel fills every compute unit with threads that take this many steps, and adds 1.
+  std::size_t busy_steps = 0;
+
+  bool operator==(const Launches&) const = default;
+};
+
 struct Request {
   // Never empty ones, and their targets fill the delivered bytes from 0 without a gap. Those of one row come
-  // in the order of their targets. 2D ones need a target and a mode that takes them. No extents at all is an
-  // empty launch.
+  // in the order of their targets. 2D ones need a target and a mode that takes them. With no extents at all,
+  // it is `launches`.
   std::span<const Extent> extents;
   Mode mode = Mode::per_core;
 
@@ -109,6 +128,10 @@ struct Request {
 
   // With to_device every copy runs backwards, from `target`, which must be set, to the device's memory.
   Direction direction = Direction::to_host;
+
+  // Without extents. The mode graph replays them; any other makes a call for each. `soft` has only the
+  // default.
+  Launches launches;
 };
 
 class ChunkSink {

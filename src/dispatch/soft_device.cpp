@@ -72,6 +72,7 @@ std::size_t SoftDevice::submit(const Request& request, std::size_t first) {
   const std::uint32_t start = sequence_;
   const auto command = [](auto body) { zones::zone(zones::Track::host, "command", body); };
   if (launch) {
+    if (request.launches != Launches{}) throw Failure("soft launches one empty command at a time");
     command([&] {
       format_.write_read(issue_, sequence_++, {}, {});
       ring_doorbell({start, extents, true});

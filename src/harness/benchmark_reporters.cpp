@@ -1,11 +1,12 @@
 #include "harness/benchmark_reporters.hpp"
 
-#include <set>
+#include <cmath>
 #include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "base/units.hpp"
 #include "harness/name_filter.hpp"
 #include "results/encoding.hpp"
 
@@ -22,7 +23,31 @@ const std::string& message_of(const Run& run) {
   }
 }
 
-// Shows the few counters that fit on a line. The result files have them all.
+// The few counters that fit on a line; the result files have them all. The library would put a prefix of its
+// own after each, as in moved(GB/s)=51.2147u.
+std::string figures_text(const benchmark::BenchmarkReporter::Run& run) {
+  const bool relative = run.run_type == benchmark::BenchmarkReporter::Run::RT_Aggregate &&
+                        run.aggregate_unit == benchmark::kPercentage;
+  std::vector<std::string> figures;
+  for (const std::string name :
+       {"moved(GB/s)", "useful(GB/s)", "total(GB/s)", "to_host(GB/s)", "to_device(GB/s)", "overlap",
+        "time_p99(s)", "load_time(s)", "enqueue_time(s)", "release_time(s)", "commands", "samples"}) {
+    const auto found = run.counters.find(name);
+    if (found == run.counters.end()) continue;
+    const double value = found->second.value;
+    if (relative) {
+      figures.push_back(name + "=" + format_figure(100 * value) + "%");
+    } else if (name.ends_with("(s)")) {
+      figures.push_back(name.substr(0, name.size() - 3) + "=" + format_seconds(value));
+    } else {
+      const bool whole = value >= 0 && value == std::floor(value);
+      figures.push_back(name + "=" +
+                        (whole ? format_count(static_cast<std::size_t>(value)) : format_figure(value)));
+    }
+  }
+  return join(figures, "  ");
+}
+
 class BriefReporter : public benchmark::ConsoleReporter {
  public:
   BriefReporter() : ConsoleReporter(OO_None) {}
@@ -34,14 +59,13 @@ class BriefReporter : public benchmark::ConsoleReporter {
   }
 
   void ReportRuns(const std::vector<Run>& all) override {
-    static const std::set<std::string> shown{"moved(GB/s)", "useful(GB/s)", "total(GB/s)", "commands",
-                                             "samples"};
     auto runs = all;
     std::erase_if(runs, [](const Run& run) { return message_of(run) == not_run; });
     for (auto& run : runs) {
       run.run_name.iterations.clear();
       run.run_name.time_type.clear();
-      std::erase_if(run.counters, [](const auto& counter) { return !shown.contains(counter.first); });
+      run.report_label = figures_text(run);
+      run.counters.clear();
     }
     ConsoleReporter::ReportRuns(runs);
   }

@@ -19,6 +19,8 @@
 namespace readbench {
 namespace {
 
+constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which older C libraries do not name
+
 [[noreturn]] void fail_to_map(std::size_t bytes) {
   throw Unavailable(fmt::format("cannot map {}: {}", format_size(bytes), std::strerror(errno)),
                     {"measure a smaller size, or raise the limit that `ulimit -v` shows"});
@@ -75,14 +77,28 @@ bool bind_to_node(std::span<std::byte> memory, int node) {
 
 bool populate_pages(std::span<std::byte> memory) {
   const auto pages = from_page_start(memory);
-  constexpr int populate_write = 23;  // MADV_POPULATE_WRITE, which older C libraries do not name
   if (madvise(pages.data(), pages.size(), populate_write) == 0) return true;
   if (errno == ENOMEM || errno == EFAULT) return false;
-  // Before Linux 5.14, only a touch will do.
-  const std::size_t page = base_page_bytes();
-  for (std::size_t at = 0; at < pages.size(); at += page)
-    *static_cast<volatile std::byte*>(std::max(&pages[at], memory.data())) = {};
+  touch_pages(memory, base_page_bytes(), {});
   return true;
+}
+
+// The kernel checks the advice before it finds that the range is empty.
+bool can_populate() { return madvise(nullptr, 0, populate_write) == 0; }
+
+void touch_pages(std::span<std::byte> memory, std::size_t page_bytes, std::byte value) {
+  if (memory.empty()) return;
+  for (std::size_t at = 0; at < memory.size(); at += page_bytes)
+    *static_cast<volatile std::byte*>(&memory[at]) = value;
+  // Memory that starts within a page may end in one more.
+  *static_cast<volatile std::byte*>(&memory.back()) = value;
+}
+
+bool is_resident(std::span<std::byte> memory) {
+  const auto pages = from_page_start(memory);
+  std::vector<unsigned char> states(divide_up(pages.size(), base_page_bytes()));
+  return mincore(pages.data(), pages.size(), states.data()) == 0 &&
+         std::ranges::all_of(states, [](unsigned char state) { return (state & 1) != 0; });
 }
 
 }  // namespace readbench

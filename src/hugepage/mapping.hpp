@@ -16,6 +16,15 @@ std::size_t base_page_bytes();
 // touch would have raised SIGBUS.
 [[nodiscard]] bool populate_pages(std::span<std::byte> memory);
 
+// Whether the kernel has a call for that, as it does from Linux 5.14. Without it, the pages are touched.
+[[nodiscard]] bool can_populate();
+
+// Writes `value` into each page of that size.
+void touch_pages(std::span<std::byte> memory, std::size_t page_bytes, std::byte value);
+
+// Whether every page of a mapping has its memory.
+[[nodiscard]] bool is_resident(std::span<std::byte> memory);
+
 class Mapping {
  public:
   Mapping() = default;

@@ -58,8 +58,8 @@ def test_the_files_are_in_upstreams_schema(readbench):
     "words, benchmarks",
     [
         ("--benchmark_filter=-kernel:auto|call: --bytes 70000 --shape 70x70 --cores 4",
-         {"hugepage/copy", "hugepage/read", "hugepage/write", "dispatch/generate", "dispatch/readback",
-          "dispatch/pipeline", "dispatch/launch", "padding/readback"}),
+         {"hugepage/copy", "hugepage/read", "hugepage/write", "hugepage/acquire", "dispatch/generate",
+          "dispatch/readback", "dispatch/pipeline", "dispatch/launch", "padding/readback"}),
         ("code --shape 70x70 --cores 4", {"padding/decode", "padding/encode"}),
         ("hugepage/gather --blocks 20 --block-bytes 1000", {"hugepage/gather"}),
     ],

@@ -48,7 +48,7 @@ endforeach()
 find_program(READBENCH_OCLGRIND oclgrind)
 if(READBENCH_HAVE_OPENCL AND READBENCH_OCLGRIND AND NOT READBENCH_SANITIZE)
   set(small *FirstAndTheLastByte *PacksTilesOfEveryShape *PacksRowsOfAnyLength* *EmptyLaunch* *CountsCommands*
-            *UploadsBlocks* *ASibling* *Copies2D*)
+            *UploadsBlocks* *ASibling* *Copies2D* *AnotherTarget* *EveryArgument*)
   list(JOIN small ":" small)
   add_test(NAME devices_oclgrind COMMAND ${READBENCH_OCLGRIND} --check-api --data-races
     $<TARGET_FILE:devices_test> --gtest_brief=1 --gtest_filter=${small} opencl:0)

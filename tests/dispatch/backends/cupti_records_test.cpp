@@ -1,6 +1,7 @@
 // Hand-made buffers, walked by the real CUPTI, which needs no driver for that.
 #include "dispatch/backends/gpu/cupti_records.hpp"
 
+#include <cupti_version.h>
 #include <dlfcn.h>
 #include <gmock/gmock.h>
 
@@ -11,6 +12,7 @@ namespace readbench {
 namespace {
 
 using doubles::copy_record;
+using doubles::in_graph;
 using doubles::kernel_record;
 
 class CuptiRecords : public testing::Test {
@@ -30,7 +32,7 @@ class CuptiRecords : public testing::Test {
       buffer.insert(buffer.end(), bytes, bytes + sizeof record);
     };
     (append(list), ...);
-    records.read(buffer, next_record);
+    records.read(buffer, next_record, version);
   }
 
   [[nodiscard]] double nanoseconds(const EnqueuedWork& work) const { return records.seconds(work, 0) * 1e9; }
@@ -40,6 +42,7 @@ class CuptiRecords : public testing::Test {
   }
 
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
+  std::uint32_t version = CUPTI_API_VERSION;
   gpu::CuptiRecords records;
 };
 
@@ -75,7 +78,21 @@ TEST_F(CuptiRecords, TakesOneRecordForSeveralCopiesOfABatch) {
   EXPECT_NEAR(nanoseconds({.copies = 8, .copied_bytes = 80}), 160, 1e-6);
   EXPECT_THAT(refusal({.copies = 9, .copied_bytes = 90}), testing::HasSubstr("8 transfers of 20 bytes"));
 }
+
+TEST_F(CuptiRecords, ReadsNoCountOfCopiesFromAnOlderCupti) {
+  version = 18;
+  read_buffer(copy_record(10, 100, 200, 5));
+  EXPECT_THAT(refusal({.copies = 5, .copied_bytes = 50}), testing::HasSubstr("and 1 transfer of 10 bytes"));
+}
 #endif
+
+TEST_F(CuptiRecords, TakesAGraphsCopiesAsKernelsOrTwice) {
+  read_buffer(in_graph(kernel_record("memcpy32_post", 100, 110)), in_graph(copy_record(64, 120, 130)),
+              in_graph(copy_record(64, 125, 135)), kernel_record("readbench_pack", 10, 15));
+  EXPECT_NEAR(nanoseconds({.kernels = 1, .replayed = 2}), 30, 1e-6);
+  EXPECT_THAT(refusal({.kernels = 1, .replayed = 4}), testing::HasSubstr("beside 3 graph nodes"));
+  EXPECT_THAT(refusal({.kernels = 1}), testing::HasSubstr("beside 3 graph nodes"));
+}
 
 TEST_F(CuptiRecords, RefusesMissingForeignAndDroppedRecords) {
   read_buffer(copy_record(64, 100, 110), copy_record(64, 120, 130));

@@ -33,6 +33,7 @@ class Faults : public DeviceTest {
       }
       expect_read({});
     }
+    if (device->info().supports(Mode::graph)) expect_read({.mode = Mode::graph, .launches = {.count = 2}});
     {
       Bytes target(32);
       const HostLease registered = device->register_memory(target);

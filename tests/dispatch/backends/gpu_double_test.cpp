@@ -1,6 +1,9 @@
 // What only a double can show of the CUDA and HIP plug-ins: exact times, exact calls, and several devices.
+#include <cstdlib>
 #include <thread>
+#include <tuple>
 
+#include "base/stopwatch.hpp"
 #include "base/units.hpp"
 #include "dispatch/backends/loader.hpp"
 #include "dispatch/backends/queue/node_preference.hpp"
@@ -15,6 +18,12 @@ class GpuDouble : public DeviceTest {
   void SetUp() override { load(400); }
 
   [[nodiscard]] bool has_activity() const { return device->info().timers.size() == 3; }
+
+  // For a setting of the double that a device reads as it opens.
+  void reopen() {
+    device = subject().open();
+    load(400);
+  }
 
   // The calls of the timed loop alone, without their prefix.
   std::map<std::string, std::size_t> timed_calls(Timing timing, Mode mode) {
@@ -208,6 +217,83 @@ TEST_F(GpuDouble, AnOlderDriverHasNoBatchCall) {
   if (subject().backend != "cuda") GTEST_SKIP() << "only CUDA's driver has a version of its own";
   control.driver_version = 12'070;
   EXPECT_FALSE(subject().open()->info().supports(Mode::batch_api));
+}
+
+TEST_F(GpuDouble, ABatchReachesRegisteredMemoryByTheDevicesAddressWhereItMust) {
+  if (subject().backend != "cuda" || !device->info().supports(Mode::batch_api))
+    GTEST_SKIP() << "it needs CUDA 12.8";
+  control.host_address_reaches_registered = false;
+  Bytes buffer(410);
+  const Request request{.extents = extents, .mode = Mode::batch_api, .target = std::span(buffer).subspan(10)};
+  {
+    // This device was opened before, and so takes the host's address for good.
+    const HostLease registered = device->register_memory(buffer);
+    EXPECT_THROW(expect_read(request), Failure);
+    EXPECT_THAT(std::exchange(control.broken_rules, {}),
+                testing::ElementsAre(testing::HasSubstr("host's address")));
+  }
+  reopen();
+  const HostLease registered = device->register_memory(buffer);
+  expect_read(request);
+  expect_upload(request);
+}
+
+TEST_F(GpuDouble, HipsBatchCallComesWithRocm71AndIsALoopUntil714) {
+  if (subject().backend != "hip") GTEST_SKIP() << "it is about HIP";
+  for (const auto& [version, has_call, loops] :
+       {std::tuple(70'000'000, false, true), {70'253'211, true, true}, {71'460'850, true, false}}) {
+    control.runtime_version = version;
+    reopen();
+    ASSERT_EQ(device->info().supports(Mode::batch_api), has_call);
+    EXPECT_FALSE(device->info().caveat(Mode::batched));
+    if (!has_call) continue;
+    EXPECT_EQ(device->info().caveat(Mode::batch_api).has_value(), loops);
+    Bytes target(400);
+    expect_read({.extents = extents, .mode = Mode::batch_api, .target = target});
+    expect_upload({.extents = extents, .mode = Mode::batch_api, .target = target});
+  }
+}
+
+TEST_F(GpuDouble, HipsSmallCopiesCountAsKernels) {
+  if (subject().backend != "hip") GTEST_SKIP() << "it is about HIP";
+  const std::vector<Extent> around_the_limit{{0, 0, 16 * kib}, {0, 16 * kib, 16 * kib + 1}};
+  const auto kernels = [&](int version, const char* variable = "READBENCH_UNUSED", const char* value = "") {
+    control.runtime_version = version;
+    setenv(variable, value, 1);
+    reopen();
+    unsetenv(variable);
+    load(17 * kib);
+    return expect_read({.extents = around_the_limit, .mode = Mode::batched}).kernels.value();
+  };
+  EXPECT_EQ(kernels(60'342'131), 0U);
+  EXPECT_EQ(kernels(70'253'211), 1U);
+  EXPECT_EQ(kernels(70'253'211, "GPU_FORCE_BLIT_COPY_SIZE", "0"), 0U);
+  EXPECT_EQ(kernels(60'342'131, "GPU_FORCE_BLIT_COPY_SIZE", "64"), 2U);
+  EXPECT_EQ(kernels(60'342'131, "HSA_ENABLE_SDMA", "0"), 2U);
+}
+
+TEST_F(GpuDouble, ActivityTimesAGraphHoweverCuptiRecordsIt) {
+  if (!has_activity()) GTEST_SKIP() << "there is no activity timer";
+  device->set_timing({.timer = Timer::activity});
+  for (const auto form : {doubles::GraphRecords::kernels, doubles::GraphRecords::twice}) {
+    control.graph_records = form;
+    const Counters counters = expect_read({.extents = extents, .mode = Mode::graph});
+    EXPECT_NEAR(counters.device_seconds.value() * 1e9, 4 * doubles::command_ns, 1);
+  }
+}
+
+TEST_F(GpuDouble, APlantedCliffCostsOnlyItsOwnKindOfCommand) {
+  const auto planted_ns = [&](Mode mode) {
+    return expect_read({.extents = extents, .mode = mode}).device_seconds.value() * 1e9 -
+           4 * doubles::command_ns;
+  };
+  control.costs["graph"] = {.small_ns = 90'000, .cliff_bytes = 101, .large_ns = 10'000};
+  const auto start = steady_now();
+  EXPECT_NEAR(planted_ns(Mode::graph), 360'000, 1);
+  EXPECT_GE((steady_now() - start).count(), 360'000) << "the wait ended before the planted time";
+  EXPECT_NEAR(planted_ns(Mode::batched), 0, 1);
+  control.costs["graph"].cliff_bytes = 100;
+  EXPECT_NEAR(planted_ns(Mode::graph), 40'000, 1);
 }
 
 TEST_F(GpuDouble, NoDeviceIsUnavailableWithTheRuntimesReason) {

@@ -1,6 +1,7 @@
 // What a Device with a runtime must do besides: targets, 2D copies, host memory, timers and zones.
 #include <sys/mman.h>
 
+#include <cstring>
 #include <thread>
 #include <tuple>
 
@@ -28,6 +29,20 @@ class RealDevice : public DeviceTest {
     const auto extents = shards(4, 8, 8);
     return expect_read({.extents = extents, .mode = mode, .pack = &padded_rows},
                        delivered(memory, shards(4, 8, 32)));
+  }
+
+  // What the launches add to the total.
+  std::uint64_t added_by(Launches launches, Mode mode) {
+    memory.assign(sizeof(std::uint64_t), std::byte{});
+    device->load(memory);
+    const Counters counters = expect_read({.mode = mode, .launches = launches});
+    EXPECT_THAT(std::pair(counters.commands, counters.doorbells), testing::Pair(launches.count, 1U));
+    const Extent whole{.row_bytes = memory.size()};
+    Assembler sink(memory.size());
+    read_until_landed(*device, {.extents = {&whole, 1}}, sink);
+    std::uint64_t total = 0;
+    std::memcpy(&total, sink.bytes.data(), sizeof total);
+    return total;
   }
 
   void expect_copies_with(std::span<std::byte> target, const std::vector<Mode>& modes) {
@@ -141,6 +156,41 @@ TEST_F(RealDevice, ASiblingUploadsWhileItReads) {
   EXPECT_TRUE(same_bytes(sink.bytes, memory));
   read_until_landed(*sibling, read, sink);
   EXPECT_TRUE(same_bytes(sink.bytes, sent));
+}
+
+TEST_F(RealDevice, ASiblingsKernelReachesThisOnesPinnedMemory) {
+  const HostLease target = device->allocate_pinned(100);
+  auto first = std::exchange(device, device->open_sibling());
+  load(100);
+  const Extent whole{.row_bytes = 100};
+  expect_read({.extents = {&whole, 1}, .mode = Mode::gather_mapped, .target = {target.get(), 100}});
+}
+
+TEST_F(RealDevice, LaunchesDeliverEveryArgument) {
+  for (const auto& [timer, needs_fence] : device->info().timers) {
+    device->set_timing({.timer = timer});
+    for (const Mode mode : {Mode::batched, Mode::graph}) {
+      if (!device->info().supports(mode)) continue;
+      EXPECT_EQ(added_by({.count = 3}, mode), 0U);
+      for (const auto& [arguments, each] :
+           {std::pair(1U, 1U), {2, 2}, {4, 7}, {8, 29}, {16, 121}, {32, 497}, {64, 2017}})
+        EXPECT_EQ(added_by({.count = 5, .arguments = arguments}, mode), 5 * each) << arguments;
+    }
+  }
+}
+
+TEST_F(RealDevice, ABusyKernelRunsOnceForEachLaunch) {
+  EXPECT_EQ(added_by({.count = 2, .busy_steps = 3}, Mode::batched), 2U);
+}
+
+TEST_F(RealDevice, RefusesLaunchesThatItHasNoKernelOrMemoryFor) {
+  const auto refusal = [&](Launches launches) {
+    return error_text<Failure>([&] { device->reserve({.launches = launches}); });
+  };
+  EXPECT_THAT(refusal({.arguments = 1}), HasSubstr("the total lies outside"));
+  EXPECT_THAT(refusal({.arguments = 3}), HasSubstr("so many arguments"));
+  EXPECT_THAT(refusal({.arguments = 128}), HasSubstr("so many arguments"));
+  EXPECT_THAT(refusal({.count = 0}), HasSubstr("no launches"));
 }
 
 TEST_F(RealDevice, WarnsWhereHipWouldCopyRowByRow) {

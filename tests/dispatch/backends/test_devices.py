@@ -1,6 +1,7 @@
 """Real devices through the program: PoCL, the doubles, hosts without a driver, and the bundle."""
 
 import os
+import re
 import subprocess
 import tarfile
 
@@ -147,16 +148,131 @@ def test_an_upload_that_cannot_be_is_refused_with_the_way_out(readbench, opencl)
     assert "both" in readbench(*READBACKS, "--set", "direction=both", "--device", opencl, code=2).stderr
 
 
-@pytest.mark.parametrize("backend", ["opencl", "cuda"])
-def test_the_link_runs_each_way_and_both_from_any_address(readbench, request, backend):
-    env = doubles(readbench, backend) if backend == "cuda" else None
-    device = "cuda:0" if env else request.getfixturevalue("opencl")
-    readbench("run", "dispatch/link", "--device", device, "--set", "bytes=5000", "--set", "offset=0,1",
-              "--case-time", "0.005", env=env)
-    cases = readbench.cases()
-    assert len(cases) == 3 * 3 * 2 and sum("offset:1" in name for name in cases) == 9
+@pytest.fixture(params=["opencl", "cuda", "hip"])
+def run_on_device(request, readbench):
+    """Runs a benchmark on the first of two devices of each back end, and gives its cases."""
+    backend = request.param
+    if backend == "opencl":
+        request.getfixturevalue("opencl")
+    env = {"POCL_DEVICES": "pthread pthread"} if backend == "opencl" else doubles(readbench, backend, devices=2)
+
+    def run(benchmark, *sets):
+        readbench("run", benchmark, "--device", f"{backend}:0", "--case-time", "0.002",
+                  *(word for values in sets for word in ("--set", values)), env=env)
+        return readbench.cases()
+
+    run.backend = backend
+    return run
+
+
+def test_the_link_runs_each_way_and_both_by_each_engine_from_any_address(run_on_device):
+    cases = run_on_device("dispatch/link", "bytes=5000", "offset=0,1", "engine=copy,kernel")
+    assert len(cases) == 3 * (3 + 2) * 2 and sum("offset:1" in name for name in cases) == 15
     for name, rows in cases.items():
-        assert rows["verified_bytes"] == (10000 if "direction:both" in name else 5000)
+        both = "direction:both" in name
+        assert rows["verified_bytes"] == (10000 if both else 5000)
+        assert rows["uses_compute_units"] == ("engine:kernel" in name)
+        assert not both or (rows["to_host(GB/s)"] > 0 and rows["to_device(GB/s)"] > 0 and 0 <= rows["overlap"] <= 1)
+
+
+def test_each_direction_of_both_has_its_own_rate(readbench):
+    # By the double's own clock, each copy takes 2 us and its planted time.
+    readbench("run", "link.*both.*pinned", "--device", "cuda:0", "--bytes", "12000", "--case-time", "0.002",
+              env=doubles(readbench, "cuda", cost="copy:10000"))
+    (rows,) = readbench.cases().values()
+    for way in ("to_host", "to_device", "to_host_alone", "to_device_alone"):
+        assert rows[f"{way}(GB/s)"] == pytest.approx(1, rel=1e-3)
+
+
+def test_several_devices_copy_at_once_each_from_its_own_thread(run_on_device):
+    cases = run_on_device("dispatch/link", "bytes=4", "with=all", "host-memory=pinned", "engine=copy,kernel")
+    assert len(cases) == 2 * 2
+    for rows in cases.values():
+        assert rows["verified_bytes"] == rows["moved_bytes"] == 4 * rows["devices"] == 4 * rows["threads"] >= 8
+        assert all(rows[f"{run_on_device.backend}-{index}(GB/s)"] > 0 for index in (0, 1))
+
+
+def test_the_other_devices_are_named_or_refused(readbench):
+    link = ("run", "link.*to-host.*pinned", "--bytes", "4", "--case-time", "0.002", "--device")
+    env = doubles(readbench, "cuda", devices=3)
+    readbench(*link, "cuda:2, cuda:0,cuda:2", "--set", "with=cuda:0+cuda:2", "--trace", "trace.json", env=env)
+    assert [name.split("/with:")[1] for name in readbench.cases()] == [
+        "cuda-0+cuda-2/device:cuda-2", "cuda-0+cuda-2/device:cuda-0"]
+    assert all(rows["devices"] == 2 and "cuda-1(GB/s)" not in rows for rows in readbench.cases().values())
+    assert "no device beside cuda:0" in readbench(*link, "cuda:0", "--set", "with=cuda:0", env=env, code=4).stderr
+    assert "cuda:0 to cuda:2" in readbench(*link, "cuda:0", "--set", "with=cuda:3", env=env, code=4).stderr
+    assert "joined by +" in readbench(*link, "cuda:0", "--set", "with=cuda:all", env=env, code=2).stderr
+
+
+def test_a_small_read_always_has_its_tail(run_on_device):
+    cases = run_on_device("dispatch/latency", "bytes=4", "load-bytes=64KiB", "host-memory=pinned")
+    assert len(cases) == 4
+    for name, rows in cases.items():
+        assert rows["reads"] >= 100 and rows["time_p99(s)"] >= rows["time(s)"] and rows["verified_bytes"] == 4
+        assert ("load_time(s)" in rows) == ("load:none" not in name)
+
+
+def test_a_small_read_waits_for_a_load_on_its_own_engine(readbench):
+    env = doubles(readbench, "cuda", cost="copy:1:1024:500000")
+    output = readbench.json("run", "latency.*load:to-host.*pinned", "--bytes", "4", "--set", "load-bytes=1024",
+                            "--device", "cuda:0", "--case-time", "0.002", env=env)
+    (rows,) = readbench.cases().values()
+    # The double cannot end the load sooner. The read is timed from a little later, and never for longer.
+    assert rows["load_time(s)"] >= max(500e-6, rows["time(s)"]) and rows["time(s)"] > rows["load_time(s)"] / 2
+    assert output["benchmarks"][0]["time_p99(s)"] == pytest.approx(rows["time_p99(s)"])
+
+
+def test_launches_run_by_arguments_depth_and_mode(run_on_device):
+    cases = run_on_device("dispatch/launch", "arguments=0,64", "depth=1,48", "mode=per-core,graph")
+    assert len(cases) == (4 if run_on_device.backend == "opencl" else 8)
+    assert f"dispatch/launch/device:{run_on_device.backend}-0" in cases
+    for name, rows in cases.items():
+        assert rows["commands"] == 1 and rows["doorbells"] == pytest.approx(1 / 48 if "depth" in name else 1)
+        assert rows["enqueue_time(s)"] > 0 and rows["verified_bytes"] == (8 if "arguments" in name else 0)
+
+
+def test_soft_launches_at_any_depth_and_names_what_it_lacks(readbench):
+    done = readbench("run", "dispatch/launch", "--set", "depth=1,48", "--set", "arguments=0,2", "--case-time", "0.002")
+    assert list(readbench.cases()) == ["dispatch/launch/device:soft", "dispatch/launch/depth:48/device:soft"]
+    assert all(rows["commands"] == 1 and rows["enqueue_time(s)"] > 0 for rows in readbench.cases().values())
+    assert "left out 2 cases: soft has no kernel to take arguments" in done.stderr
+    assert "0, 1, 2, 4" in readbench("run", "dispatch/launch", "--set", "arguments=3", code=2).stderr
+
+
+def test_a_buffer_is_acquired_by_every_method(run_on_device):
+    threads = min(2, len(os.sched_getaffinity(0)))
+    cases = run_on_device("hugepage/acquire", "bytes=1,1000001", f"threads=1,{threads}")
+    assert len(cases) == 2 * (3 * 2 * threads + 1)
+    for name, rows in cases.items():
+        assert rows["release_time(s)"] > 0 and f"bytes:{rows['verified_bytes']:.0f}/" in name
+        if "bytes:1000001/pages:4k" in name and "method:touch" in name and os.sysconf("SC_PAGESIZE") == 4096:
+            assert rows["page_faults"] >= 245 and rows["source_huge_fraction"] == 0
+
+
+@pytest.mark.parametrize("pages", ["auto", "4k", "2m"])
+def test_a_buffer_that_the_host_cannot_hold_is_never_touched(readbench, pages):
+    done = readbench("run", "hugepage/acquire", "--bytes", "900000GiB", "--pages", pages, code=4)
+    assert "needs" in done.stderr
+
+
+def test_a_list_names_the_modes_that_it_leaves_out(readbench, opencl):
+    done = readbench(*READBACKS[:-2], "--device", opencl, "--list")
+    assert modes_in(done.stdout.split()) == {"per-core", "batched", "gather"}
+    for reason in ("has no mode batch-api", "has no mode graph", "gather-mapped needs --host-memory"):
+        assert reason in done.stderr
+
+
+def test_a_small_rate_is_printed_in_plain_digits(readbench):
+    done = readbench("run", "link.*to-host.*pinned", "--bytes", "4", "--device", "cuda:0", "--case-time", "0.002",
+                     "--repetitions", "2", env=doubles(readbench, "cuda", cost="copy:80000"))
+    rates = re.findall(r"moved\(GB/s\)=(\S+)", done.stdout)
+    assert len(rates) == 6 and rates[0].startswith("0.0000") and all(re.fullmatch(r"[\d.]+%?", rate) for rate in rates)
+
+
+def test_a_batch_call_that_is_a_loop_is_said_to_be(readbench):
+    readbench(*READBACKS, "--device", "hip:0", env=doubles(readbench, "hip", runtime_version=70253211))
+    assert "batch-api" in modes_in(readbench.cases())
+    assert any("only loops over its copies" in warning for warning in readbench.config()["warnings"])
 
 
 @pytest.mark.parametrize("backend", ["cuda", "hip"])
@@ -185,9 +301,12 @@ def test_without_cupti_only_the_activity_timer_goes(readbench, tmp_path):
     assert "activity" in done.stderr
 
 
-def test_a_cupti_that_is_too_old_is_not_used(readbench):
+def test_the_cupti_of_cuda_12_1_is_used_and_an_older_one_is_not(readbench):
     require_cupti(readbench)
-    assert "activity" not in timers_of(readbench, "cuda:0", doubles(readbench, "cuda", cupti_version=18))
+    assert "activity" not in timers_of(readbench, "cuda:0", doubles(readbench, "cuda", cupti_version=17))
+    readbench(*READBACKS, "--device", "cuda:0", "--timing", "activity",
+              env=doubles(readbench, "cuda", cupti_version=18))
+    assert all(rows["device_time(s)"] > 0 for rows in readbench.cases().values())
 
 
 def test_all_measures_each_device_in_turn(readbench):

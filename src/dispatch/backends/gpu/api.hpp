@@ -10,7 +10,16 @@
 #define GPU(name) hip##name
 #define GPU_PREFIX "hip"
 #define GPU_EITHER(cuda, hip) hip
-#define GPU_HAS_BATCH (HIP_VERSION >= 70100000)
+#define GPU_HAS_BATCH 1
+#if HIP_VERSION < 70100000
+// The runtime may be newer than the header. Its version says whether it has this call.
+struct hipMemcpyAttributes;
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::weak]] hipError_t hipMemcpyBatchAsync(void** to, void** from, size_t* bytes, size_t count,
+                                                        hipMemcpyAttributes* attributes, size_t* firsts,
+                                                        size_t attribute_count, size_t* failed,
+                                                        hipStream_t stream);
+#endif
 #else
 #include <cuda_runtime_api.h>
 #define GPU(name) cuda##name

@@ -1,6 +1,9 @@
 #include "dispatch/backends/gpu/context.hpp"
 
 #include <array>
+#include <cstdlib>
+#include <limits>
+#include <string_view>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -34,6 +37,15 @@ bool lacks_kernel_image(gpu::Status status) {
   return status == GPU_EITHER(cudaErrorNoKernelImageForDevice, hipErrorNoBinaryForGpu) ||
          status == GPU_EITHER(cudaErrorUnsupportedPtxVersion, hipErrorSharedObjectInitFailed) ||
          status == GPU(ErrorInvalidDeviceFunction);
+}
+
+// By the settings that ROCm's runtime reads. The size's default is 0 up to ROCm 6.3.
+[[maybe_unused]] std::size_t largest_blit_bytes(int runtime) {
+  const char* const engines = std::getenv("HSA_ENABLE_SDMA");
+  if (engines != nullptr && std::string_view(engines) == "0") return std::numeric_limits<std::size_t>::max();
+  const char* const chosen_kib = std::getenv("GPU_FORCE_BLIT_COPY_SIZE");
+  if (chosen_kib != nullptr) return std::strtoull(chosen_kib, nullptr, 10) << 10;
+  return runtime >= 60'400'000 ? 16 << 10 : 0;
 }
 
 }  // namespace
@@ -86,12 +98,24 @@ DeviceInfo gpu::Context::describe() const {
                   .driver = release ? *release + " (" + version_text(driver) + ")" : version_text(driver),
                   .runtime = version_text(runtime),
                   .bus_address = lower(bus.data())};
-  info.copy_2d_unit_bytes = GPU_EITHER(1, 4);
+#ifdef READBENCH_FOR_HIP
+  info.copy_2d_unit_bytes = 4;
+  info.largest_kernel_copy_bytes = largest_blit_bytes(runtime);
+  info.batch_is_a_loop = runtime < 71'400'000;
+#endif
 #if GPU_HAS_BATCH
   if (GPU_EITHER(driver >= 12080, runtime >= 70'100'000)) info.modes.push_back(Mode::batch_api);
 #endif
   info.modes.push_back(Mode::graph);
   return info;
+}
+
+bool gpu::Context::batches_take_host_addresses() const {
+  int same_address = 1;
+#ifndef READBENCH_FOR_HIP
+  GPU_CALL(*this, DeviceGetAttribute, &same_address, cudaDevAttrCanUseHostPointerForRegisteredMem, index_);
+#endif
+  return same_address != 0;
 }
 
 }  // namespace readbench

@@ -36,6 +36,9 @@ class Context {
   // Its modes are graph and, if the runtime and the driver both have it, batch-api.
   [[nodiscard]] DeviceInfo describe() const;
 
+  // Whether a batch of copies may name registered memory by the host's address. On WSL2 it faults on that.
+  [[nodiscard]] bool batches_take_host_addresses() const;
+
  private:
   static int& current() {
     thread_local int device = -1;

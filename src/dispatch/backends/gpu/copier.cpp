@@ -73,18 +73,4 @@ void Copier::copy_batch(const Transfer& transfer, std::span<const Extent> extent
 }
 #endif
 
-Graph Copier::capture(const Transfer& transfer, std::span<const Extent> extents) const {
-  Graph graph = nullptr;
-  GPU_CALL(context_, StreamBeginCapture, stream_, GPU(StreamCaptureModeThreadLocal));
-  try {
-    for (const Extent& extent : extents) copy(transfer, extent);
-  } catch (const Error&) {
-    // A stream that is still capturing refuses every wait.
-    if (GPU(StreamEndCapture)(stream_, &graph) == GPU(Success)) static_cast<void>(GPU(GraphDestroy)(graph));
-    throw;
-  }
-  GPU_CALL(context_, StreamEndCapture, stream_, &graph);
-  return graph;
-}
-
 }  // namespace readbench::gpu

@@ -1,4 +1,4 @@
-// The three ways in which CUDA and HIP put copies on a stream: one by one, as a batch, and as a graph.
+// The two ways in which CUDA and HIP put copies on a stream: one by one, and as a batch.
 #pragma once
 
 #include <cstddef>
@@ -21,9 +21,6 @@ class Copier {
 
   // Only with GPU_HAS_BATCH.
   void copy_batch(const Transfer& transfer, std::span<const Extent> extents);
-
-  // The caller destroys it.
-  [[nodiscard]] Graph capture(const Transfer& transfer, std::span<const Extent> extents) const;
 
  private:
   Context context_;

@@ -13,13 +13,15 @@
 
 namespace readbench::gpu {
 
-// That of CUDA 12.8 or 12.0, whichever first had the records that we read.
-inline constexpr std::uint32_t least_cupti_version = CUDA_VERSION >= 12080 ? 26 : 19;
+// The first with the records that we read. CUDA 12.1's gives this, though later headers list 12.0 as 19.
+inline constexpr std::uint32_t least_cupti_version = 18;
 
 class CuptiRecords {
  public:
-  // Takes in our kernels and all copies.
-  void read(std::span<std::uint8_t> buffer, decltype(&cuptiActivityGetNextRecord) next_record);
+  // Takes in our kernels, all copies, and whatever a graph ran. `version` is that of the CUPTI that wrote
+  // them.
+  void read(std::span<std::uint8_t> buffer, decltype(&cuptiActivityGetNextRecord) next_record,
+            std::uint32_t version);
 
   // Throws Failure unless none was dropped and the records, each with its times, are those of `work`.
   // Copies to the device count only if it has uploads, since those of a load are not timed.
@@ -33,6 +35,7 @@ class CuptiRecords {
 
   Seen uploads_;
   Seen others_;
+  std::vector<Interval> replayed_;
   bool cut_short_ = false;
 };
 

@@ -36,7 +36,6 @@ struct Cupti {
     find(subscribe, "cuptiSubscribe");
     find(unsubscribe, "cuptiUnsubscribe");
     // An older library of the same file name writes shorter records than we read.
-    std::uint32_t version = 0;
     if (!obstacle && (get_version(&version) != CUPTI_SUCCESS || version < least_cupti_version)) {
       obstacle = READBENCH_CUPTI_LIBRARY " has version " + std::to_string(version) +
                  " of CUPTI, and this build needs " + std::to_string(least_cupti_version) + " or later";
@@ -61,6 +60,7 @@ struct Cupti {
 
   void* library;
   std::optional<std::string> obstacle;
+  std::uint32_t version = 0;
   decltype(&cuptiGetResultString) result_string = nullptr;
   decltype(&cuptiActivityRegisterCallbacks) register_callbacks = nullptr;
   decltype(&cuptiActivityEnable) enable = nullptr;
@@ -102,7 +102,7 @@ void CUPTIAPI take_buffer(CUcontext /*context*/, std::uint32_t /*stream*/, std::
                           std::size_t /*size*/, std::size_t valid_bytes) {
   if (buffer == nullptr) return;
   const std::scoped_lock lock(cupti().record_mutex);
-  cupti().records.read({buffer, valid_bytes}, cupti().next_record);
+  cupti().records.read({buffer, valid_bytes}, cupti().next_record, cupti().version);
   cupti().spare_buffers.push_back(buffer);
 }
 

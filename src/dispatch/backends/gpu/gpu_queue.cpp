@@ -1,5 +1,7 @@
 // The queue of the CUDA and HIP plug-ins: one stream.
 #include <array>
+#include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "dispatch/backends/gpu/activity.hpp"
@@ -16,10 +18,7 @@ namespace {
 // Enough that a sample of several short requests creates no event while it is timed.
 constexpr std::size_t ready_events = 16;
 
-const void* address_of(DeviceKernel kernel) {
-  if (kernel == DeviceKernel::empty) return empty_kernel();
-  return kernel == DeviceKernel::pack ? pack_kernel() : gather_kernel();
-}
+const void* address_of(DeviceKernel kernel) { return kernel_address(static_cast<std::size_t>(kernel)); }
 
 // The null stream would wait for every other one, and neither a batch nor a capture may use it.
 Stream new_stream(const Context& context) {
@@ -30,7 +29,16 @@ Stream new_stream(const Context& context) {
 
 class GpuQueue final : public Queue {
  public:
-  explicit GpuQueue(int index) : context_(index), stream_(new_stream(context_)), copier_(context_, stream_) {}
+  explicit GpuQueue(int index)
+      : context_(index),
+        batches_take_host_addresses_(context_.batches_take_host_addresses()),
+        stream_(new_stream(context_)),
+        copier_(context_, stream_) {
+    for (std::size_t i = 0; i < numbers_.size(); ++i) {
+      numbers_[i] = i;
+      sum_arguments_[i] = &numbers_[i];
+    }
+  }
 
   ~GpuQueue() override {
     activity_.reset();
@@ -43,8 +51,6 @@ class GpuQueue final : public Queue {
     if (!activity_obstacle()) info.timers.push_back({.timer = Timer::activity});
     return info;
   }
-
-  std::shared_ptr<Queue> sibling() override { return std::make_shared<GpuQueue>(context_.index()); }
 
   DeviceMemory allocate(std::size_t bytes) override {
     void* memory = nullptr;
@@ -91,13 +97,16 @@ class GpuQueue final : public Queue {
 
 #if GPU_HAS_BATCH
   void copy_batch(const Transfer& transfer, std::span<const Extent> extents) override {
-    copier_.copy_batch(transfer, extents);
+    const PinnedRange* const range =
+        batches_take_host_addresses_ ? nullptr : pinned().holding({transfer.host, 1});
+    std::byte* const host = range == nullptr ? transfer.host : device_address(transfer.host, *range);
+    copier_.copy_batch({transfer.direction, host, transfer.device}, extents);
   }
 #endif
 
-  DeviceGraph record(const Transfer& transfer, std::span<const Extent> extents) override {
-    const auto graph = own(copier_.capture(transfer, extents),
-                           [this](Graph owned) { GPU_CALL(context_, GraphDestroy, owned); });
+  DeviceGraph record(const std::function<void()>& enqueue) override {
+    const auto graph =
+        own(capture(enqueue), [this](Graph owned) { GPU_CALL(context_, GraphDestroy, owned); });
     GraphExec built = nullptr;
     GPU_CALL(context_, GraphInstantiateWithFlags, &built, graph.get(), 0);
     // Older HIP runtimes replay from the captured graph, so it stays as long.
@@ -115,7 +124,12 @@ class GpuQueue final : public Queue {
     GPU_CALL(context_, GraphLaunch, static_cast<GraphExec>(graph.get()), stream_);
   }
 
-  void launch_empty() override { launch(DeviceKernel::empty, 1, 1); }
+  void launch_one_of(const Launches& launches, void* total) override {
+    if (launches.busy_steps != 0)
+      return launch(DeviceKernel::busy, busy_blocks, threads_per_block, total, Word8{launches.busy_steps});
+    numbers_[0] = reinterpret_cast<std::uintptr_t>(total);
+    launch_with(kernel_of(launches), 1, 1, sum_arguments_.data());
+  }
 
   void launch_pack(void* to, void* from, const PackPlan& plan) override {
     launch(DeviceKernel::pack, pack_blocks(plan), threads_per_block, to, from, plan);
@@ -125,12 +139,9 @@ class GpuQueue final : public Queue {
     launch(DeviceKernel::gather, count, threads_per_block, to, from, pieces, Word8{count});
   }
 
-  // With unified addresses, all pinned and registered memory is mapped, though perhaps at another address.
   void launch_gather_mapped(const Transfer& transfer, const PinnedRange& range, void* pieces,
                             std::size_t count) override {
-    void* start = nullptr;
-    GPU_CALL(context_, HostGetDevicePointer, &start, range.memory.data(), 0);
-    void* const host = static_cast<std::byte*>(start) + (transfer.host - range.memory.data());
+    void* const host = device_address(transfer.host, range);
     if (transfer.direction == Direction::to_device)
       return launch_gather(transfer.device, host, pieces, count);
     launch_gather(host, transfer.device, pieces, count);
@@ -167,6 +178,30 @@ class GpuQueue final : public Queue {
   }
 
  private:
+  std::shared_ptr<Queue> open_another() override { return std::make_shared<GpuQueue>(context_.index()); }
+
+  // With unified addresses, all pinned and registered memory is mapped, though perhaps at another address.
+  std::byte* device_address(const std::byte* host, const PinnedRange& range) const {
+    void* start = nullptr;
+    GPU_CALL(context_, HostGetDevicePointer, &start, range.memory.data(), 0);
+    return static_cast<std::byte*>(start) + (host - range.memory.data());
+  }
+
+  // The caller destroys it.
+  Graph capture(const std::function<void()>& enqueue) const {
+    Graph graph = nullptr;
+    GPU_CALL(context_, StreamBeginCapture, stream_, GPU(StreamCaptureModeThreadLocal));
+    try {
+      enqueue();
+    } catch (const Error&) {
+      // A stream that is still capturing refuses every wait.
+      if (GPU(StreamEndCapture)(stream_, &graph) == GPU(Success)) static_cast<void>(GPU(GraphDestroy)(graph));
+      throw;
+    }
+    GPU_CALL(context_, StreamEndCapture, stream_, &graph);
+    return graph;
+  }
+
   template <class Element, class Free>
   std::shared_ptr<Element> own(Element* object, Free free) {
     return {object,
@@ -175,9 +210,13 @@ class GpuQueue final : public Queue {
 
   template <class... Arguments>
   void launch(DeviceKernel kernel, std::size_t blocks, std::size_t threads, Arguments... arguments) {
-    std::array<void*, sizeof...(Arguments) + 1> addresses{static_cast<void*>(&arguments)...};
+    std::array<void*, sizeof...(Arguments)> addresses{static_cast<void*>(&arguments)...};
+    launch_with(kernel, blocks, threads, addresses.data());
+  }
+
+  void launch_with(DeviceKernel kernel, std::size_t blocks, std::size_t threads, void** arguments) {
     GPU_CALL(context_, LaunchKernel, address_of(kernel), dim3(static_cast<unsigned>(grid_blocks(blocks))),
-             dim3(static_cast<unsigned>(threads)), addresses.data(), 0, stream_);
+             dim3(static_cast<unsigned>(threads)), arguments, 0, stream_);
   }
 
   void add_event() {
@@ -193,8 +232,11 @@ class GpuQueue final : public Queue {
   }
 
   Context context_;
+  bool batches_take_host_addresses_;
   Stream stream_;
   Copier copier_;
+  std::array<Word8, most_launch_arguments> numbers_{};  // the total's address, and then 1, 2, ...
+  std::array<void*, most_launch_arguments> sum_arguments_{};
   std::vector<Event> events_;  // in pairs
   std::size_t recorded_events_ = 0;
   std::unique_ptr<ActivityTimer> activity_;

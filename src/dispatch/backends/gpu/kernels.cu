@@ -22,8 +22,19 @@ extern "C" __global__ void readbench_gather(Word1* __restrict__ to, const Word1*
   gather_body(this_thread(), to, from, pieces, count);
 }
 
-const void* empty_kernel() { return reinterpret_cast<const void*>(&readbench_empty); }
-const void* pack_kernel() { return reinterpret_cast<const void*>(&readbench_pack); }
-const void* gather_kernel() { return reinterpret_cast<const void*>(&readbench_gather); }
+extern "C" __global__ void readbench_busy(Word8* total, Word8 steps) {
+  busy_body(this_thread(), total, steps);
+}
+
+#define READBENCH_KERNEL extern "C" __global__ void
+READBENCH_EACH_SUM(READBENCH_SUM_KERNEL)
+
+const void* kernel_address(std::size_t index) {
+#define READBENCH_ADDRESS(name) reinterpret_cast<const void*>(&readbench_##name),
+#define READBENCH_SUM_ADDRESS(count) READBENCH_ADDRESS(sum_##count)
+  static const void* const addresses[] = {READBENCH_ADDRESS(empty) READBENCH_ADDRESS(pack) READBENCH_ADDRESS(
+      gather) READBENCH_ADDRESS(busy) READBENCH_EACH_SUM(READBENCH_SUM_ADDRESS)};
+  return addresses[index];
+}
 
 }  // namespace readbench::gpu

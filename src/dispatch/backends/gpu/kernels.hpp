@@ -1,10 +1,11 @@
 // The device kernels, as GPU(LaunchKernel) takes them. They are C++17, and built by nvcc or hipcc.
 #pragma once
 
+#include <cstddef>
+
 namespace readbench::gpu {
 
-const void* empty_kernel();   // ()
-const void* pack_kernel();    // (to, from, PackPlan)
-const void* gather_kernel();  // (to, from, pieces, Word8 count)
+// `index` is that of a DeviceKernel.
+const void* kernel_address(std::size_t index);
 
 }  // namespace readbench::gpu

@@ -18,3 +18,8 @@ __kernel void readbench_gather(__global Word1* restrict to, __global const Word1
                                Word8 to_offset, Word8 from_offset) {
   gather_body(this_thread(), to + to_offset, from + from_offset, pieces, count);
 }
+
+__kernel void readbench_busy(__global Word8* total, Word8 steps) { busy_body(this_thread(), total, steps); }
+
+#define READBENCH_KERNEL __kernel void
+READBENCH_EACH_SUM(READBENCH_SUM_KERNEL)

@@ -35,8 +35,6 @@ class OpenclQueue final : public Queue {
 
   DeviceInfo describe() override { return target_.describe(); }
 
-  std::shared_ptr<Queue> sibling() override { return std::make_shared<OpenclQueue>(target_, context_); }
-
   DeviceMemory allocate(std::size_t bytes) override {
     return {make_buffer(0, bytes, nullptr).release(), [this, alive = shared_from_this()](cl_mem buffer) {
               release([&] { target_.check(clReleaseMemObject(buffer), "clReleaseMemObject"); });
@@ -75,6 +73,8 @@ class OpenclQueue final : public Queue {
     if (kernel == DeviceKernel::gather) {
       set_arguments(kernel, spare_.get(), spare_.get(), spare_.get(), Word8{0}, Word8{0}, Word8{0});
     }
+    if (kernel == DeviceKernel::busy) set_arguments(kernel, spare_.get(), Word8{0});
+    if (kernel >= DeviceKernel::sum_1) set_sum_arguments(kernel, spare_.get());
     enqueue_kernel(kernel, 1, nullptr);
     wait();
     (*program_)[kernel].launched = true;
@@ -104,7 +104,12 @@ class OpenclQueue final : public Queue {
     rectangle("clEnqueueReadBufferRect", clEnqueueReadBufferRect);
   }
 
-  void launch_empty() override { launch(DeviceKernel::empty, 1); }
+  void launch_one_of(const Launches& launches, void* total) override {
+    const DeviceKernel kernel = kernel_of(launches);
+    if (kernel == DeviceKernel::busy) return launch(kernel, busy_blocks, total, Word8{launches.busy_steps});
+    if (kernel != DeviceKernel::empty) set_sum_arguments(kernel, total);
+    launch(kernel, 1);
+  }
 
   void launch_pack(void* to, void* from, const PackPlan& plan) override {
     launch(DeviceKernel::pack, pack_blocks(plan), to, from, plan);
@@ -155,6 +160,8 @@ class OpenclQueue final : public Queue {
   }
 
  private:
+  std::shared_ptr<Queue> open_another() override { return std::make_shared<OpenclQueue>(target_, context_); }
+
   [[nodiscard]] cl_command_queue queue() const {
     return events_.timer() == Timer::host ? plain_.get() : profiled_.get();
   }
@@ -203,13 +210,26 @@ class OpenclQueue final : public Queue {
         [&](cl_event* event) { target_.check(function(queue(), arguments..., 0, nullptr, event), call); });
   }
 
-  template <class... Arguments>
-  void set_arguments(DeviceKernel name, const Arguments&... arguments) {
-    [[maybe_unused]] auto set_next = [&, index = cl_uint{0}](const void* value, std::size_t bytes) mutable {
-      target_.check(clSetKernelArg((*program_)[name].handle.get(), index++, bytes, value), "clSetKernelArg");
-    };
+  template <class Argument>
+  void set_argument(DeviceKernel name, cl_uint index, const Argument& argument) {
     // NOLINTNEXTLINE(bugprone-sizeof-expression): a buffer is passed as its handle, which is a pointer
-    (set_next(static_cast<const void*>(&arguments), sizeof(Arguments)), ...);
+    const std::size_t bytes = sizeof(Argument);
+    target_.check(
+        clSetKernelArg((*program_)[name].handle.get(), index, bytes, static_cast<const void*>(&argument)),
+        "clSetKernelArg");
+  }
+
+  template <class... Arguments>
+  void set_arguments([[maybe_unused]] DeviceKernel name, const Arguments&... arguments) {
+    [[maybe_unused]] cl_uint index = 0;
+    (set_argument(name, index++, arguments), ...);
+  }
+
+  // A program's arguments change between its launches, so each launch sets them all.
+  void set_sum_arguments(DeviceKernel name, void* total) {
+    const cl_uint count = 1U << (static_cast<int>(name) - static_cast<int>(DeviceKernel::sum_1));
+    set_argument(name, 0, total);
+    for (cl_uint index = 1; index < count; ++index) set_argument(name, index, Word8{index});
   }
 
   void enqueue_kernel(DeviceKernel name, std::size_t blocks, cl_event* event) {

@@ -33,9 +33,10 @@ Program::Program(const Target& target, cl_context context) {
     target.check(clGetKernelWorkGroupInfo(kernel.handle.get(), target.device, CL_KERNEL_WORK_GROUP_SIZE,
                                           sizeof most, &most, nullptr),
                  "clGetKernelWorkGroupInfo");
-    kernel.threads = cpu ? 1 : std::bit_floor(std::min(most, threads_per_block));
+    const auto name = static_cast<DeviceKernel>(i);
+    const bool one_thread = cpu || name == DeviceKernel::empty || name >= DeviceKernel::sum_1;
+    kernel.threads = one_thread ? 1 : std::bit_floor(std::min(most, threads_per_block));
   }
-  (*this)[DeviceKernel::empty].threads = 1;
 }
 
 }  // namespace readbench::opencl

@@ -1,4 +1,4 @@
-// The graphs of the last few requests. Arms take turns on one device, and each must replay a graph that has
+// The graphs of the latest requests. Arms take turns on one device, and each must replay a graph that has
 // run before, as a program does.
 #pragma once
 
@@ -13,9 +13,9 @@ namespace readbench {
 
 class GraphCache {
  public:
-  // The graphs that make these copies when replayed in turn. They stay until the next call.
-  std::span<const DeviceGraph> graphs_for(Queue& queue, const Transfer& transfer,
-                                          std::span<const Extent> extents);
+  // The graphs that make the request's copies or launches when replayed in turn. They stay until the next
+  // call.
+  std::span<const DeviceGraph> graphs_for(Queue& queue, const Transfer& transfer, const Request& request);
 
   // Before device memory that they address is freed.
   void clear() { entries_.clear(); }
@@ -25,6 +25,7 @@ class GraphCache {
     Transfer transfer;
     std::size_t pinned_serial = 0;  // a graph also holds how its host memory was pinned
     std::vector<Extent> extents;
+    Launches launches;
     std::vector<DeviceGraph> graphs;
   };
 

@@ -153,6 +153,43 @@ READBENCH_BODY void gather_body(struct Thread thread, READBENCH_GLOBAL Word1* to
   }
 }
 
+// The state never becomes zero, but no compiler can know that, so every thread takes its steps.
+READBENCH_BODY void busy_body(struct Thread thread, READBENCH_GLOBAL Word8* total, Word8 steps) {
+  Word8 state = thread.block * thread.per_block + thread.index + 1;
+  for (Word8 step = 0; step < steps; ++step) {
+    state ^= state << 13;
+    state ^= state >> 7;
+    state ^= state << 17;
+  }
+  if (state == 0 || (thread.block == 0 && thread.index == 0)) *total += 1;
+}
+
+// The kernels readbench_sum_N take N separate arguments, since a runtime handles each one by itself.
+// READBENCH_NUMBERS_N(f) applies `f` to the names of all but the first.
+// clang-format off
+// NOLINTBEGIN(bugprone-macro-parentheses): these build declarations
+#define READBENCH_TWO(f, name) f(name##0) f(name##1)
+#define READBENCH_FOUR(f, name) READBENCH_TWO(f, name##0) READBENCH_TWO(f, name##1)
+#define READBENCH_SIXTEEN(f, name) \
+  READBENCH_FOUR(f, name##0) READBENCH_FOUR(f, name##1) READBENCH_FOUR(f, name##2) READBENCH_FOUR(f, name##3)
+#define READBENCH_NUMBERS_1(f)
+#define READBENCH_NUMBERS_2(f) f(a)
+#define READBENCH_NUMBERS_4(f) READBENCH_NUMBERS_2(f) READBENCH_TWO(f, b)
+#define READBENCH_NUMBERS_8(f) READBENCH_NUMBERS_4(f) READBENCH_FOUR(f, c)
+#define READBENCH_NUMBERS_16(f) READBENCH_NUMBERS_8(f) READBENCH_FOUR(f, d) READBENCH_FOUR(f, e)
+#define READBENCH_NUMBERS_32(f) READBENCH_NUMBERS_16(f) READBENCH_SIXTEEN(f, g)
+#define READBENCH_NUMBERS_64(f) READBENCH_NUMBERS_32(f) READBENCH_SIXTEEN(f, h) READBENCH_SIXTEEN(f, i)
+#define READBENCH_PARAMETER(name) , Word8 name
+#define READBENCH_TERM(name) + name
+#define READBENCH_SUM_KERNEL(count)                                                  \
+  READBENCH_KERNEL readbench_sum_##count(                                            \
+      READBENCH_GLOBAL Word8* total READBENCH_NUMBERS_##count(READBENCH_PARAMETER)) { \
+    *total += 1 READBENCH_NUMBERS_##count(READBENCH_TERM);                           \
+  }
+#define READBENCH_EACH_SUM(f) f(1) f(2) f(4) f(8) f(16) f(32) f(64)
+// NOLINTEND(bugprone-macro-parentheses)
+// clang-format on
+
 #ifndef __OPENCL_VERSION__
 }  // namespace readbench
 #endif

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -14,10 +15,23 @@
 
 namespace readbench {
 
-enum class DeviceKernel { empty, pack, gather };
-inline constexpr std::array device_kernel_names{"readbench_empty", "readbench_pack", "readbench_gather"};
+enum class DeviceKernel { empty, pack, gather, busy, sum_1, sum_2, sum_4, sum_8, sum_16, sum_32, sum_64 };
+inline constexpr std::array device_kernel_names{"readbench_empty",  "readbench_pack",  "readbench_gather",
+                                                "readbench_busy",   "readbench_sum_1", "readbench_sum_2",
+                                                "readbench_sum_4",  "readbench_sum_8", "readbench_sum_16",
+                                                "readbench_sum_32", "readbench_sum_64"};
+
+constexpr DeviceKernel kernel_of(const Launches& launches) {
+  if (launches.busy_steps != 0) return DeviceKernel::busy;
+  if (launches.arguments == 0) return DeviceKernel::empty;
+  return static_cast<DeviceKernel>(static_cast<int>(DeviceKernel::sum_1) +
+                                   std::countr_zero(launches.arguments));
+}
 
 inline constexpr std::size_t threads_per_block = 256;
+
+// Several times the threads that the largest GPU holds at once.
+inline constexpr std::size_t busy_blocks = 4096;
 
 // The kernels loop, so the grid can stay below HIP's limit of 2^32 threads.
 constexpr std::size_t grid_blocks(std::size_t wanted) { return std::clamp<std::size_t>(wanted, 1, 1 << 20); }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -19,11 +20,11 @@ namespace readbench {
 // Owns memory on the device. Only the queue that made it knows what the pointer means.
 using DeviceMemory = std::shared_ptr<void>;
 
-// Copies that were recorded once, to be replayed.
+// Commands that were recorded once, to be replayed.
 using DeviceGraph = std::shared_ptr<void>;
 
-// The most copies in one batch call or one graph. ROCm 7.2 has faulted on a batch of more, and CUDA 13.0's
-// driver on one of 51,828.
+// The most copies in one batch call or one graph. A staging build of ROCm 7.15 has faulted on a batch of
+// more, and CUDA 13.0's driver on one of 51,828.
 inline constexpr std::size_t most_copies_at_once = 8192;
 
 template <class Action>
@@ -49,8 +50,10 @@ struct EnqueuedWork {
   std::size_t copies = 0;
   std::size_t copied_bytes = 0;
   bool has_uploads = false;
+  std::size_t replayed = 0;  // the commands of graphs, which count in none of the above
 
-  [[nodiscard]] bool empty() const { return kernels + copies == 0; }
+  [[nodiscard]] std::size_t commands() const { return kernels + copies + replayed; }
+  [[nodiscard]] bool empty() const { return commands() == 0; }
 };
 
 // Every call throws as Device's do. Memory keeps its queue alive.
@@ -64,8 +67,12 @@ class Queue : public std::enable_shared_from_this<Queue> {
   // With `modes` and `timers` holding only batch-api, graph and activity, where the runtime has them.
   virtual DeviceInfo describe() = 0;
 
-  // Another queue on this device, to which this one's pinned memory is pinned too.
-  virtual std::shared_ptr<Queue> sibling() = 0;
+  // Another queue on this device. The two share their pinned memory.
+  std::shared_ptr<Queue> sibling() {
+    auto other = open_another();
+    other->pinned_ = pinned_;
+    return other;
+  }
 
   // No size is zero. Host memory is listed in pinned() while its lease lives. With `by_policy`, its pages are
   // taken before the call returns, by the calling thread's NUMA policy.
@@ -86,7 +93,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
     throw Unavailable("this runtime has no call for a batch of copies");
   }
   virtual void replay(const DeviceGraph& /*graph*/) {}
-  virtual void launch_empty() = 0;
+  virtual void launch_one_of(const Launches& launches, void* total) = 0;
   virtual void launch_pack(void* to, void* from, const PackPlan& plan) = 0;
   virtual void launch_gather(void* to, void* from, void* pieces, std::size_t count) = 0;
 
@@ -94,8 +101,8 @@ class Queue : public std::enable_shared_from_this<Queue> {
   virtual void launch_gather_mapped(const Transfer& transfer, const PinnedRange& range, void* pieces,
                                     std::size_t count) = 0;
 
-  // On an idle queue. It moves nothing.
-  virtual DeviceGraph record(const Transfer& /*transfer*/, std::span<const Extent> /*extents*/) {
+  // On an idle queue: the copies and launches that `enqueue` makes. None of them runs.
+  virtual DeviceGraph record(const std::function<void()>& /*enqueue*/) {
     throw Unavailable("this runtime has no graphs");
   }
 
@@ -117,15 +124,17 @@ class Queue : public std::enable_shared_from_this<Queue> {
   // Releasing memory cannot throw, so its first error waits here for the next collect().
   std::optional<Failure> take_release_error() { return std::exchange(release_error_, {}); }
 
-  [[nodiscard]] const PinnedRanges& pinned() const { return pinned_; }
+  [[nodiscard]] const PinnedRanges& pinned() const { return *pinned_; }
 
  protected:
+  virtual std::shared_ptr<Queue> open_another() = 0;
+
   // Lists `memory` as pinned until the lease ends, and then calls `unpin`.
   template <class Unpin>
   HostLease lease(std::span<std::byte> memory, void* handle, Unpin unpin) {
-    pinned_.add(memory, handle);
+    pinned_->add(memory, handle);
     return {memory.data(), [this, alive = shared_from_this(), unpin](std::byte* start) {
-              pinned_.remove(start);
+              pinned_->remove(start);
               release(unpin);
             }};
   }
@@ -140,7 +149,7 @@ class Queue : public std::enable_shared_from_this<Queue> {
   }
 
  private:
-  PinnedRanges pinned_;
+  std::shared_ptr<PinnedRanges> pinned_ = std::make_shared<PinnedRanges>();
   std::optional<Failure> release_error_;
 };
 

@@ -88,10 +88,10 @@ class QueueDevice final : public Device {
   Counters collect() override {
     advance();
     const Tally tally = std::exchange(tally_, {});
-    Counters counters{.commands = tally.work.kernels + tally.work.copies,
+    Counters counters{.commands = tally.work.commands(),
                       .doorbells = tally.waits,
                       .enqueue_seconds = to_seconds(tally.enqueuing),
-                      .kernels = tally.work.kernels,
+                      .kernels = tally.on_compute_units,
                       .fences = InducedFences{tally.fences, to_seconds(tally.fencing)}};
     if (timing_.timer != Timer::host) {
       counters.device_seconds = queue_->take_seconds(tally.work);
@@ -125,6 +125,7 @@ class QueueDevice final : public Device {
  private:
   struct Tally {
     EnqueuedWork work;
+    std::size_t on_compute_units = 0;
     std::size_t waits = 0;
     std::size_t fences = 0;
     Nanoseconds enqueuing{};
@@ -134,7 +135,8 @@ class QueueDevice final : public Device {
 
   static std::size_t commands_of(const Request& request) {
     const std::size_t packing = request.pack != nullptr ? 1 : 0;
-    if (request.extents.empty() || request.mode == Mode::gather_mapped) return packing + 1;
+    if (request.extents.empty()) return packing + request.launches.count;
+    if (request.mode == Mode::gather_mapped) return packing + 1;
     return packing + (request.mode == Mode::gather ? 2 : request.extents.size());
   }
 
@@ -149,7 +151,11 @@ class QueueDevice final : public Device {
     if (packs && !uploads && opens) {
       launch([&] { queue_->launch_pack(space_.packed(), space_.memory(), space_.pack_plan()); });
     }
-    move(transfer, taken, request.mode);
+    if (taken.empty()) {
+      launch_all(request, transfer.device);
+    } else {
+      move(transfer, taken, request.mode);
+    }
     if (packs && uploads && closes) {
       launch([&] { queue_->launch_pack(space_.memory(), space_.packed(), space_.pack_plan()); });
     }
@@ -157,7 +163,6 @@ class QueueDevice final : public Device {
   }
 
   void move(const Transfer& transfer, std::span<const Extent> extents, Mode mode) {
-    if (extents.empty()) return launch([&] { queue_->launch_empty(); });
     if (mode == Mode::gather) return gather(transfer);
     if (mode != Mode::gather_mapped) return copy(transfer, extents, mode);
     const PinnedRange& range = space_.pinned_range_of(transfer);
@@ -176,24 +181,47 @@ class QueueDevice final : public Device {
 
   template <class Launch>
   void launch(Launch&& body) {
-    step([&] { zones::zone(zones::Track::host, "command", body); });
+    step([&] { command(body); });
     ++tally_.work.kernels;
+    ++tally_.on_compute_units;
+  }
+
+  void launch_all(const Request& request, void* total) {
+    const std::size_t count = request.launches.count;
+    step([&] {
+      if (request.mode == Mode::graph) return replay();
+      for (std::size_t i = 0; i < count; ++i)
+        command([&] { queue_->launch_one_of(request.launches, total); });
+    });
+    (request.mode == Mode::graph ? tally_.work.replayed : tally_.work.kernels) += count;
+    tally_.on_compute_units += count;
+  }
+
+  void replay() {
+    for (const DeviceGraph& graph : space_.graphs()) command([&] { queue_->replay(graph); });
+  }
+
+  template <class Body>
+  static void command(Body&& body) {
+    zones::zone(zones::Track::host, "command", body);
   }
 
   void copy(const Transfer& transfer, std::span<const Extent> extents, Mode mode) {
-    const auto command = [](auto body) { zones::zone(zones::Track::host, "command", body); };
     step([&] {
       if (mode == Mode::batch_api) {
         for_each_batch(extents, [&](auto batch) { command([&] { queue_->copy_batch(transfer, batch); }); });
       } else if (mode == Mode::graph) {
-        for (const DeviceGraph& graph : space_.graphs()) command([&] { queue_->replay(graph); });
+        replay();
       } else {
         for (const Extent& extent : extents) command([&] { queue_->copy(transfer, extent); });
       }
     });
     if (transfer.direction == Direction::to_device) tally_.work.has_uploads = true;
-    tally_.work.copies += extents.size();
-    for (const Extent& extent : extents) tally_.work.copied_bytes += extent.bytes();
+    (mode == Mode::graph ? tally_.work.replayed : tally_.work.copies) += extents.size();
+    for (const Extent& extent : extents) {
+      if (mode != Mode::graph) tally_.work.copied_bytes += extent.bytes();
+      if (extent.bytes() <= info_.largest_kernel_copy_bytes) ++tally_.on_compute_units;
+    }
   }
 
   // The host timer needs an idle queue on both sides of a step. The fence before one step is the fence after

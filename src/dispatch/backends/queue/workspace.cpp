@@ -1,6 +1,7 @@
 #include "dispatch/backends/queue/workspace.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <string>
 #include <type_traits>
@@ -42,6 +43,15 @@ std::size_t check_extents(const Request& request, std::size_t source_bytes) {
   return total;
 }
 
+void check_launches(const Launches& launches, std::size_t device_bytes) {
+  require_of_request(launches.count > 0 && launches.count <= most_copies_at_once,
+                     "it has no launches, or too many");
+  require_of_request(std::popcount(launches.arguments) <= 1 && launches.arguments <= most_launch_arguments,
+                     "no kernel has so many arguments");
+  require_of_request(kernel_of(launches) == DeviceKernel::empty || device_bytes >= sizeof(Word8),
+                     "the total lies outside the device's memory");
+}
+
 }  // namespace
 
 template <class Element>
@@ -72,6 +82,7 @@ bool Workspace::fits(const Request& request) const {
   return reserved_ && request.extents.data() == reserved_->extents.data() &&
          request.extents.size() == reserved_->extents.size() && request.mode == reserved_->mode &&
          request.pack == reserved_->pack && request.direction == reserved_->direction &&
+         request.launches == reserved_->launches &&
          (!needs_reused_target(request.mode) || request.target.data() == reserved_->target.data()) &&
          (request.target.empty() ? reserved_->target.empty() : request.target.size() >= delivered_bytes_);
 }
@@ -83,7 +94,8 @@ void Workspace::reserve(const Request& request) {
       request.pack != nullptr ? reserve_pack(*request.pack, request.direction) : loaded_bytes_;
   delivered_bytes_ = check_extents(request, device_bytes);
   if (request.extents.empty()) {
-    queue_.prepare(DeviceKernel::empty);
+    check_launches(request.launches, device_bytes);
+    queue_.prepare(kernel_of(request.launches));
   } else if (request.mode == Mode::gather || request.mode == Mode::gather_mapped) {
     reserve_gather(request);
   }
@@ -91,9 +103,10 @@ void Workspace::reserve(const Request& request) {
   needs_target_ = request.direction == Direction::to_device ||
                   std::ranges::any_of(request.extents, [](const Extent& extent) { return extent.rows > 1; });
   if (request.target.empty() && !needs_target_) grow(staging_, delivered_bytes_);
-  queue_.reserve(request.extents.size() + 2);  // a copy for each extent, and at most two kernels
-  if (request.mode == Mode::graph && !request.extents.empty() && !(needs_target_ && request.target.empty())) {
-    graphs_ = graph_cache_.graphs_for(queue_, transfer_of(request), request.extents);
+  // A command for each extent or launch, and at most two more kernels.
+  queue_.reserve(std::max(request.extents.size(), request.launches.count) + 2);
+  if (request.mode == Mode::graph && !(needs_target_ && request.target.empty())) {
+    graphs_ = graph_cache_.graphs_for(queue_, transfer_of(request), request);
   }
   reserved_ = request;
 }

@@ -35,17 +35,24 @@ std::function<void()> checked_copy(void* to, const void* from, Rows rows, bool t
   };
 }
 
-void enqueue_copy(void* to, const void* from, Rows rows, GPU(MemcpyKind) kind, gpu::Stream stream) {
+void enqueue_copy(void* to, const void* from, Rows rows, GPU(MemcpyKind) kind, gpu::Stream stream,
+                  bool in_graph = false) {
   const bool to_device = kind == GPU(MemcpyHostToDevice);
   require(to_device || kind == GPU(MemcpyDeviceToHost), "the double does not know the direction");
   auto& queue = machine().stream(stream, true);
   auto work = checked_copy(to, from, rows, to_device, queue.device);
   if (queue.capture) {
     // Each launch checks the memory again, which may have gone since.
-    queue.capture->emplace_back([=](gpu::Stream later) { enqueue_copy(to, from, rows, kind, later); });
+    queue.capture->emplace_back([=](gpu::Stream later) { enqueue_copy(to, from, rows, kind, later, true); });
     return;
   }
-  machine().enqueue(queue, {.to_device = to_device, .bytes = rows.bytes * rows.count}, std::move(work));
+  const std::size_t bytes = rows.bytes * rows.count;
+  machine().enqueue(queue,
+                    {.to_device = to_device,
+                     .bytes = bytes,
+                     .in_graph = in_graph,
+                     .planted_ns = cost_ns(in_graph ? "graph" : "copy", bytes)},
+                    std::move(work));
 }
 
 FakeGraph& graph_of(void* handle) {
@@ -68,13 +75,16 @@ void enqueue_batch(void* const* to, const void* const* from, const std::size_t* 
                    gpu::Stream stream) {
   auto& queue = machine().stream(stream);
   require(count > 0 && count <= 8192, "the batch is empty, or larger than every driver has survived");
-  const bool to_device = reinterpret_cast<std::uintptr_t>(to[0]) >= Machine::first_device_address;
+  const bool to_device = reinterpret_cast<std::uintptr_t>(to[0]) / Machine::first_device_address == 1;
   for (std::size_t left = count; left > 0;) {
     Activity activity{.to_device = to_device, .copies = std::min<std::size_t>(left, 3)};
     std::vector<std::function<void()>> copies;
     while (copies.size() < activity.copies) {
       --left;
-      copies.push_back(checked_copy(to[left], from[left], {.bytes = bytes[left]}, to_device, queue.device));
+      void* const host = machine().host_end_of_batch(to_device ? from[left] : to[left], bytes[left]);
+      copies.push_back(checked_copy(to_device ? to[left] : host, to_device ? host : from[left],
+                                    {.bytes = bytes[left]}, to_device, queue.device));
+      activity.planted_ns += cost_ns("batch-api", bytes[left]);
       activity.bytes += bytes[left];
     }
     machine().enqueue(queue, activity, [copies] {
@@ -113,6 +123,18 @@ std::function<void(Thread)> kernel_body(const std::string& name, void** argument
       gather_body(thread, to, from, pieces, count);
     };
   }
+  if (name == "readbench_busy") {
+    return [total = reinterpret_cast<Word8*>(memory(0, sizeof(Word8))),
+            steps = *static_cast<Word8*>(arguments[1])](Thread thread) { busy_body(thread, total, steps); };
+  }
+  if (const std::string sum = "readbench_sum_"; name.starts_with(sum)) {
+    Word8 added = 1;
+    for (std::size_t i = std::stoul(name.substr(sum.size())); --i > 0;)
+      added += *static_cast<Word8*>(arguments[i]);
+    return [=, total = reinterpret_cast<Word8*>(memory(0, sizeof(Word8)))](Thread /*thread*/) {
+      *total += added;
+    };
+  }
   require(name == "readbench_empty", "the double has no body for the kernel");
   return [](Thread /*thread*/) {};
 }
@@ -144,6 +166,8 @@ hipError_t hipMemcpyBatchAsync(void** to, void** from, std::size_t* bytes, std::
                                hipMemcpyAttributes* attributes, std::size_t* /*firsts*/,
                                std::size_t attribute_count, std::size_t* /*failed*/, hipStream_t stream) {
   return call("hipMemcpyBatchAsync", [&] {
+    require(control().runtime_version >= 70'100'000 || HIP_VERSION >= 70'100'000,
+            "this runtime has no such call");
     require(attributes == nullptr && attribute_count == 0, "some versions refuse any attributes");
     enqueue_batch(to, from, bytes, count, stream);
   });
@@ -219,7 +243,7 @@ gpu::Status GPU(FuncGetAttributes)(GPU(FuncAttributes) * /*attributes*/, const v
 gpu::Status GPU(LaunchKernel)(const void* kernel, dim3 grid, dim3 block, void** arguments,
                               std::size_t shared_bytes, gpu::Stream stream) {
   return call(GPU_PREFIX "LaunchKernel", [&] {
-    auto& queue = machine().stream(stream);
+    auto& queue = machine().stream(stream, true);
     require(queue.device == Machine::current_device(), "the stream is not the current device's");
     require(grid.x > 0 && block.x > 0 && block.x <= 1024 && Word8{grid.x} * block.x < Word8{1} << 32 &&
                 grid.y * grid.z * block.y * block.z == 1 && shared_bytes == 0,
@@ -227,11 +251,14 @@ gpu::Status GPU(LaunchKernel)(const void* kernel, dim3 grid, dim3 block, void** 
     const auto& name = kernel_name(kernel);
     // The kernels promise to be right on any grid. A small one makes them loop, as only huge tensors would.
     const Word8 blocks = std::min(grid.x, 61U);
-    machine().enqueue(queue, {.kernel = name.c_str()},
-                      [=, body = kernel_body(name, arguments, queue.device)] {
-                        for (Word8 i = blocks * block.x; i-- > 0;)
-                          body({i / block.x, blocks, i % block.x, block.x});
-                      });
+    const auto work = [=, body = kernel_body(name, arguments, queue.device)] {
+      for (Word8 i = blocks * block.x; i-- > 0;) body({i / block.x, blocks, i % block.x, block.x});
+    };
+    const Activity activity{
+        .kernel = name.c_str(), .in_graph = queue.capture.has_value(), .planted_ns = cost_ns("kernel")};
+    if (!queue.capture) return machine().enqueue(queue, activity, work);
+    queue.capture->emplace_back(
+        [=](gpu::Stream later) { machine().enqueue(machine().stream(later), activity, work); });
   });
 }
 

@@ -1,10 +1,27 @@
 #include "dispatch/backends/doubles/control.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <sstream>
 
 namespace readbench::doubles {
 namespace {
+
+std::map<std::string, Cost> costs_in(const std::string& list) {
+  std::map<std::string, Cost> costs;
+  std::istringstream items(list);
+  for (std::string item; std::getline(items, item, ',');) {
+    std::ranges::replace(item, ':', ' ');
+    std::istringstream fields(item);
+    std::string kind;
+    Cost cost;
+    fields >> kind >> cost.small_ns;
+    if (!(fields >> cost.cliff_bytes >> cost.large_ns)) cost.large_ns = cost.small_ns;
+    costs[kind] = cost;
+  }
+  return costs;
+}
 
 Control from_environment() {
   Control settings;
@@ -18,6 +35,10 @@ Control from_environment() {
   if (const char* version = std::getenv("READBENCH_DOUBLE_CUPTI_VERSION")) {
     settings.cupti_version = static_cast<std::uint32_t>(std::stoul(version));
   }
+  if (const char* version = std::getenv("READBENCH_DOUBLE_RUNTIME_VERSION"))
+    settings.runtime_version = std::stoi(version);
+  if (const char* costs = std::getenv("READBENCH_DOUBLE_COST")) settings.costs = costs_in(costs);
+  settings.one_engine = std::getenv("READBENCH_DOUBLE_ONE_ENGINE") != nullptr;
   settings.sticky = std::getenv("READBENCH_DOUBLE_STICKY") != nullptr;
   return settings;
 }
@@ -40,6 +61,12 @@ __attribute__((destructor)) void judge_at_exit() {
 Control& control() {
   static auto* const state = new Control(from_environment());
   return *state;
+}
+
+std::uint64_t cost_ns(const std::string& kind, std::size_t bytes) {
+  const auto found = control().costs.find(kind);
+  if (found == control().costs.end()) return 0;
+  return bytes < found->second.cliff_bytes ? found->second.small_ns : found->second.large_ns;
 }
 
 bool must_fail(const char* call) {

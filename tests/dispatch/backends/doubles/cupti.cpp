@@ -49,12 +49,18 @@ struct Tracer {
       if (control().loss != Loss::untimed) return;
       activity.start_ns = activity.end_ns = 0;
     }
-    if (activity.kernel != nullptr) {
-      append(kernel_record(activity.kernel, activity.start_ns, activity.end_ns));
-    } else {
-      append(copy_record(activity.bytes, activity.start_ns, activity.end_ns, activity.copies,
-                         activity.to_device));
+    const GraphRecords form = activity.in_graph ? control().graph_records : GraphRecords::copies;
+    const std::uint32_t graph = activity.in_graph ? 1 : 0;
+    if (activity.kernel != nullptr || form == GraphRecords::kernels) {
+      const char* const name = activity.kernel != nullptr ? activity.kernel : "memcpy32_post";
+      return append(in_graph(kernel_record(name, activity.start_ns, activity.end_ns), graph));
     }
+    // Where an older record ends, something else begins.
+    const bool counts_copies = control().cupti_version == 0 || control().cupti_version >= 26;
+    const auto record = copy_record(activity.bytes, activity.start_ns, activity.end_ns,
+                                    counts_copies ? activity.copies : 0xCDCD, activity.to_device);
+    append(in_graph(record, graph));
+    if (form == GraphRecords::twice) append(in_graph(record, graph));
   }
 };
 

@@ -34,4 +34,10 @@ inline CopySample copy_record(std::size_t bytes, std::uint64_t start_ns, std::ui
   return record;
 }
 
+template <class Record>
+Record in_graph(Record record, std::uint32_t graph = 1) {
+  record.graphId = graph;
+  return record;
+}
+
 }  // namespace readbench::doubles

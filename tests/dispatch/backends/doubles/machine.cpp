@@ -1,6 +1,7 @@
 #include "dispatch/backends/doubles/machine.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
 namespace readbench::doubles {
@@ -86,6 +87,19 @@ void* Machine::mapped_address(void* memory) const {
   return reinterpret_cast<void*>(address_of(memory) + mapped_bit);
 }
 
+void* Machine::host_end_of_batch(const void* memory, std::size_t bytes) const {
+  const auto first = address_of(memory);
+  if (first >= mapped_bit) {
+    require_page_locked(first - mapped_bit, bytes);
+    return reinterpret_cast<void*>(first - mapped_bit);
+  }
+  for (const auto& [start, range] : host_ranges_) {
+    require(control().host_address_reaches_registered || !range.registered || first - start >= range.bytes,
+            "the device cannot reach registered memory by the host's address");
+  }
+  return reinterpret_cast<void*>(first);
+}
+
 void Machine::add_host(void* memory, HostRange range) {
   for (const auto& [start, other] : host_ranges_) {
     require(address_of(memory) >= start + other.bytes || address_of(memory) + range.bytes <= start,
@@ -117,10 +131,16 @@ FakeEvent& Machine::event(gpu::Event handle) {
 }
 
 void Machine::enqueue(FakeStream& stream, Activity activity, std::function<void()> work) {
+  if (activity.planted_ns != 0) {
+    const int engine = activity.kernel != nullptr ? 2 : activity.to_device ? 1 : 0;
+    HostTime& engine_busy_until = engines_busy_until_[{stream.device, control().one_engine ? 0 : engine}];
+    const auto start = std::max({std::chrono::steady_clock::now(), engine_busy_until, stream.busy_until});
+    stream.busy_until = engine_busy_until = start + std::chrono::nanoseconds(activity.planted_ns);
+  }
   stream.pending.emplace_back([this, activity, work = std::move(work)]() mutable {
     work();
     activity.start_ns = clock_ns + control().queue_ns;
-    activity.end_ns = clock_ns = activity.start_ns + command_ns * activity.copies;
+    activity.end_ns = clock_ns = activity.start_ns + command_ns * activity.copies + activity.planted_ns;
     if (on_activity) on_activity(activity);
   });
 }
@@ -134,6 +154,8 @@ void Machine::require_idle() const {
 }
 
 gpu::Status call(const char* name, const std::function<void()>& body, bool releases) {
+  static auto& turn = *new std::mutex;
+  const std::scoped_lock lock(turn);
   const bool fails = must_fail(name);
   try {
     if (!fails || (releases && !control().sticky)) body();

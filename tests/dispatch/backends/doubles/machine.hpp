@@ -2,12 +2,14 @@
 // latest that a real one may, and the host cannot touch their memory.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "dispatch/backends/doubles/control.hpp"
@@ -30,17 +32,22 @@ struct Activity {
   bool to_device = false;
   std::size_t bytes = 0;
   std::size_t copies = 1;
+  bool in_graph = false;
+  std::uint64_t planted_ns = 0;
   std::uint64_t start_ns = 0;
   std::uint64_t end_ns = 0;
 };
 
-// Each node enqueues its copy on the stream that it is given.
+// Each node enqueues its command on the stream that it is given.
 using FakeGraph = std::vector<std::function<void(gpu::Stream)>>;
+
+using HostTime = std::chrono::steady_clock::time_point;
 
 struct FakeStream {
   int device = 0;
   std::optional<FakeGraph> capture;
   std::vector<std::function<void()>> pending;
+  HostTime busy_until;  // with planted costs
 };
 
 struct FakeEvent {
@@ -73,6 +80,10 @@ class Machine {
   void add_host(void* memory, HostRange range);
   void remove_host(void* memory, bool registered);
 
+  // A batch hands the host's end to the device as it is. This gives the memory that the device would find
+  // there.
+  [[nodiscard]] void* host_end_of_batch(const void* memory, std::size_t bytes) const;
+
   // The address by which a kernel reaches page-locked memory. It is not the host's.
   [[nodiscard]] void* mapped_address(void* memory) const;
 
@@ -82,7 +93,7 @@ class Machine {
     return reinterpret_cast<Handle>(++last_handle_);
   }
 
-  // Only copies may go to a stream that is capturing.
+  // Only copies and launches may go to a stream that is capturing.
   FakeStream& stream(gpu::Stream handle, bool may_capture = false);
   FakeEvent& event(gpu::Event handle);
   void enqueue(FakeStream& stream, Activity activity, std::function<void()> work);
@@ -108,6 +119,7 @@ class Machine {
 
   void require_page_locked(std::uintptr_t first, std::size_t bytes) const;
 
+  std::map<std::pair<int, int>, HostTime> engines_busy_until_;  // by device and engine
   std::uintptr_t last_handle_ = 0x100;
   std::map<std::uintptr_t, Allocation> allocations_;
   std::map<std::uintptr_t, HostRange> host_ranges_;
@@ -117,7 +129,8 @@ class Machine {
 Machine& machine();
 
 // Runs the body of a runtime call, and turns an injected failure or a broken rule into its status. A call
-// that releases something does so even when it is made to fail, so that any leak is the caller's.
+// that releases something does so even when it is made to fail, so that any leak is the caller's. Threads
+// take turns.
 gpu::Status call(const char* name, const std::function<void()>& body, bool releases = false);
 
 }  // namespace readbench::doubles

@@ -6,9 +6,11 @@
 
 #include <array>
 #include <bit>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 #include "dispatch/backends/doubles/machine.hpp"
 
@@ -17,7 +19,9 @@ using namespace readbench::doubles;
 
 namespace {
 
-constexpr int runtime_version = GPU_EITHER(CUDART_VERSION, HIP_VERSION);
+int runtime_version() {
+  return control().runtime_version != 0 ? control().runtime_version : GPU_EITHER(CUDART_VERSION, HIP_VERSION);
+}
 
 void require_device(int device) {
   require(device >= 0 && device < control().devices, "there is no such device", GPU(ErrorInvalidDevice));
@@ -86,6 +90,17 @@ gpu::Status GPU(GetDeviceProperties)(gpu::Properties* properties, int device) {
   });
 }
 
+#ifndef READBENCH_FOR_HIP
+cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
+  return call("cudaDeviceGetAttribute", [&] {
+    require_device(device);
+    require(attribute == cudaDevAttrCanUseHostPointerForRegisteredMem,
+            "the double does not know the attribute");
+    *value = control().host_address_reaches_registered ? 1 : 0;
+  });
+}
+#endif
+
 // In capitals, as CUDA gives it.
 gpu::Status GPU(DeviceGetPCIBusId)(char* text, int size, int device) {
   return call(GPU_PREFIX "DeviceGetPCIBusId", [&] {
@@ -97,11 +112,11 @@ gpu::Status GPU(DeviceGetPCIBusId)(char* text, int size, int device) {
 
 gpu::Status GPU(DriverGetVersion)(int* version) {
   const int driver = control().driver_version;
-  return call(GPU_PREFIX "DriverGetVersion", [&] { *version = driver != 0 ? driver : runtime_version; });
+  return call(GPU_PREFIX "DriverGetVersion", [&] { *version = driver != 0 ? driver : runtime_version(); });
 }
 
 gpu::Status GPU(RuntimeGetVersion)(int* version) {
-  return call(GPU_PREFIX "RuntimeGetVersion", [&] { *version = runtime_version; });
+  return call(GPU_PREFIX "RuntimeGetVersion", [&] { *version = runtime_version(); });
 }
 
 gpu::Status GPU(Malloc)(void** memory, std::size_t bytes) {
@@ -152,7 +167,15 @@ gpu::Status GPU(StreamCreateWithFlags)(gpu::Stream* stream, unsigned flags) {
 }
 
 gpu::Status GPU(StreamSynchronize)(gpu::Stream stream) {
-  return call(GPU_PREFIX "StreamSynchronize", [&] { machine().synchronize(machine().stream(stream)); });
+  HostTime done;
+  const auto status = call(GPU_PREFIX "StreamSynchronize", [&] {
+    auto& queue = machine().stream(stream);
+    done = std::max(std::chrono::steady_clock::now(), queue.busy_until) +
+           std::chrono::nanoseconds(cost_ns("wait"));
+    machine().synchronize(queue);
+  });
+  while (std::chrono::steady_clock::now() < done) std::this_thread::yield();
+  return status;
 }
 
 gpu::Status GPU(StreamDestroy)(gpu::Stream stream) {
