@@ -170,12 +170,19 @@ std::optional<std::string> why_not_acquired(const Case& measured, const DeviceIn
   return {};
 }
 
+// They apply on any device, as they are the buffer's and not a source's.
+AxisRange own_pages() {
+  AxisRange pages = axis::pages.over({"auto", "4k"});
+  pages.reach = {};
+  return pages;
+}
+
 }  // namespace
 
 const Benchmark& hugepage_acquire() {
   static const Benchmark benchmark{
       .name = "hugepage/acquire",
-      .axes = {axis::bytes.over({"21626880", "256MiB"}), axis::pages.over({"auto", "4k"}), axis::threads,
+      .axes = {axis::bytes.over({"21626880", "256MiB"}), own_pages(), axis::threads,
                axis::method.over({"touch", "populate", "pinned", "registered"}), axis::device.optional()},
       .build = build_acquire,
       .why_not = why_not_acquired};

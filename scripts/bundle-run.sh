@@ -1,14 +1,13 @@
 #!/usr/bin/env bash
-# In a bundle, this is ./run.sh. On each device it runs the conformance tests, the four questions and every
-# mode in both directions, and it gathers all that they wrote in one archive. It ends within 8 minutes, and a
-# failed step stops no other.
+# In a bundle, this is ./run.sh. It tests each device, measures the first of each back end in every way, and
+# gathers all that was written in one archive. It ends within 8 minutes, and a failed step stops no other.
 set -uo pipefail
 
 usage() {
   echo "usage: run.sh [--out FOLDER] [--time SECONDS] [DEVICE...]"
-  echo "  DEVICE          such as cuda:1 (default: each of cuda:0, hip:0 and opencl:0 that exists)"
+  echo "  DEVICE          such as cuda:1 or cuda:all (default: each of cuda:0, hip:0 and opencl:0 that exists)"
   echo "  --out FOLDER    where the results go (default: the current folder)"
-  echo "  --time SECONDS  for each question (default: 10, or less with many devices)"
+  echo "  --time SECONDS  for each question (default: 10, or less with three back ends)"
 }
 
 refuse() {
@@ -35,7 +34,7 @@ while (($# > 0)); do
       shift
       ;;
     *)
-      [[ $1 =~ ^(cuda|hip|opencl):[0-9]+$ ]] || refuse "'$1' is not a device, such as cuda:0"
+      [[ $1 =~ ^(cuda|hip|opencl):([0-9]+|all)$ ]] || refuse "'$1' is not a device, such as cuda:0"
       devices+=("$1")
       ;;
   esac
@@ -72,28 +71,30 @@ step() {
 
 # ask DEVICE NAME COMMAND ARGUMENTS...
 ask() {
-  local device=$1 name=${1/:/-}-$2
+  local device=$1 first=${1%%,*}
+  local name=${first/:/-}-$2
   shift 2
   step "$name" readbench "$@" --device "$device" --out "$results" --name "$name"
 }
 
-step doctor readbench doctor
-present=()
-for device in "${devices[@]}"; do
-  step "${device/:/-}-conformance" devices_test "$device"
-  (($? == 77)) || present+=("$device")
-done
-
-: "${question_s:=$((${#present[@]} > 3 ? 3 : 10))}"
-for device in "${present[@]}"; do
-  for question in diagnose padding sweep ceiling; do
+# measure DEVICES, which are those of one back end as a list. The others differ from the first only in where
+# they are plugged in, so they take part only in `ceiling`, which measures each alone and all together.
+measure() {
+  local device=${1%%,*} question timer
+  device=${device/all/0}
+  local rows=(--shape 2048x750 --dtype f32 --layout dense --pitch 4096 --reads 2048 --time "$question_s")
+  ask "$1" ceiling ceiling --time "$question_s"
+  for question in sweep diagnose padding; do
     ask "$device" "$question" "$question" --time "$question_s"
   done
-  ask "$device" launch run dispatch/launch --case-time 0.2
+  ask "$device" sweep-upload sweep --direction to-device --time "$question_s"
+  ask "$device" latency run dispatch/latency --bytes 4 --case-time 0.5
+  ask "$device" launch run dispatch/launch --set arguments=0,8,64 --set depth=1,16,256 --set mode=per-core,graph \
+    --case-time 0.2
+  ask "$device" acquire run hugepage/acquire --bytes 256MiB --threads "1,$(($(nproc) < 4 ? $(nproc) : 4))" --case-time 0.2
+  ask "$device" link run dispatch/link --set bytes=21626880 --set offset=0,1 --set engine=copy,kernel --case-time 0.2
   ask "$device" modes run dispatch/readback --set cores=64,4096 --set direction=to-host,to-device \
     --set host-memory=pageable,pinned --set bytes=21626880 --case-time 0.2
-  ask "$device" link run dispatch/link --set bytes=21626880 --set offset=0,1 --case-time 0.2
-  rows=(--shape 2048x750 --dtype f32 --layout dense --pitch 4096 --reads 2048 --time "$question_s")
   ask "$device" rows diagnose "${rows[@]}" --dest reused
   ask "$device" upload diagnose "${rows[@]}" --direction to-device
   if [[ $device == cuda:* && -x $here/bin/bare_copy ]]; then
@@ -104,12 +105,32 @@ for device in "${present[@]}"; do
     grep -q "^timers:.* $timer" "$results/${device/:/-}-conformance.txt" || continue
     ask "$device" "diagnose-$timer" diagnose --time "$question_s" --timing "$timer"
   done
+}
+
+step doctor readbench doctor
+present=0
+declare -A present_of=()
+for device in "${devices[@]}"; do
+  first=${device/all/0}
+  backend=${device%:*}
+  # The whole suite would find nothing new on a second device.
+  filter='*'
+  [[ -z ${present_of[$backend]:-} ]] || filter='Conformance.Delivers*'
+  step "${first/:/-}-conformance" devices_test "--gtest_filter=$filter" "$first"
+  (($? == 77)) && continue
+  present=$((present + 1))
+  present_of[$backend]+=,$device
+done
+
+: "${question_s:=$((${#present_of[@]} > 2 ? 5 : 10))}"
+for backend in cuda hip opencl; do
+  [[ -z ${present_of[$backend]:-} ]] || measure "${present_of[$backend]#,}"
 done
 
 tar -czf "$results.tar.gz" -C "$out" "$(basename "$results")" || failures=$((failures + 1))
 echo "after $SECONDS s, the results are in $results and in $results.tar.gz"
 ((failures == 0)) || exit 3
-if ((${#present[@]} == 0 || ${#present[@]} < named)); then
+if ((present == 0 || present < named)); then
   echo "error: a device is missing; doctor.txt says why" >&2
   exit 4
 fi
