@@ -3,6 +3,9 @@ project(readbench VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Microbenchmarks for the host side of device readback and dispatch")
 
 include(GNUInstallDirs)
+if(SKBUILD)
+  include(cmake/Pip.cmake)
+endif()
 include(cmake/Options.cmake)
 include(cmake/Targets.cmake)
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Runs the real ttnn without a card, on 32 mock devices. It needs micromamba, and 1.6 GB in ~/.cache/readbench-ttnn.
 #   scripts/ttnn.sh                 builds, and runs the tests that need ttnn
-#   scripts/ttnn.sh speed           builds, and times readbench.to_torch against ttnn's
+#   scripts/ttnn.sh speed [ROW...]  builds, and times readbench.to_torch against ttnn's
 #   scripts/ttnn.sh python ARG...   starts a Python that has ttnn, torch, pytest and build/'s readbench
 # READBENCH_TTNN_VERSION chooses another release of ttnn.
 set -euo pipefail
@@ -49,11 +49,11 @@ case ${1:-test} in
   speed)
     install_build_packages
     build readbench_python
-    with_ttnn "$root/scripts/ttnn/speed.py"
+    with_ttnn "$root/scripts/ttnn/speed.py" "${@:2}"
     ;;
   python) with_ttnn "${@:2}" ;;
   *)
-    echo "usage: scripts/ttnn.sh [test | speed | python ARG...]" >&2
+    echo "usage: scripts/ttnn.sh [test | speed [ROW...] | python ARG...]" >&2
     exit 2
     ;;
 esac

@@ -4,13 +4,11 @@ No function copies its input, and each releases the GIL while it works. Results 
 that has been written before, to which they return once nothing refers to them.
 """
 
-from . import _native
-from ._arrays import decode, encode
+from ._arrays import decode, encode, join
+from ._diagnose import diagnose
+from ._native import trim, version
 from ._ttnn import to_numpy, to_torch
 
-__all__ = ["decode", "encode", "to_numpy", "to_torch", "trim"]
-
-
-def trim() -> None:
-    """Frees the memory that is kept for later results, which is at most 1 GiB."""
-    _native.trim()
+__all__ = ["decode", "diagnose", "encode", "join", "to_numpy", "to_torch", "trim"]
+__version__ = version()
+del version

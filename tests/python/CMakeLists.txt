@@ -1,8 +1,9 @@
-if(NOT TARGET readbench_python)
+# The distribution's own Python comes first, since that is the one that its numpy and pytest packages serve.
+find_program(Python_EXECUTABLE python3 HINTS /usr/bin DOC "The Python that runs the package's tests")
+if(NOT TARGET readbench_python OR NOT Python_EXECUTABLE)
   return()
 endif()
-# The module is for one interpreter, which need not be the one that `pytest` on the PATH starts.
-get_directory_property(python DIRECTORY ${PROJECT_SOURCE_DIR}/python DEFINITION Python_EXECUTABLE)
-add_test(NAME python COMMAND ${python} -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+add_test(NAME python
+  COMMAND ${Python_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(python PROPERTIES LABELS program TIMEOUT 300
   ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;READBENCH_BUILD=${PROJECT_BINARY_DIR}")

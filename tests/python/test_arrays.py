@@ -1,8 +1,10 @@
 """decode and encode, against numpy's own reshaping. The C++ tests cover the kernels."""
 
 import gc
+import os
 import re
 import resource
+import signal
 import subprocess
 import sys
 import threading
@@ -14,6 +16,8 @@ import numpy as np
 import pytest
 
 import readbench
+from readbench._arrays import Mesh, Shard, plan_for
+from readbench._types import BF16
 
 SOURCE = Path(__file__).resolve().parents[2]
 
@@ -143,6 +147,8 @@ SQUARE = np.zeros((32, 32), np.float32)
     (ValueError, "out has the shape", {"out": SQUARE[1:]}),
     (ValueError, "C-contiguous", {"out": SQUARE.T}),
     (ValueError, "writable", {"out": np.frombuffer(bytes(4096), np.float32).reshape(32, 32)}),
+    (ValueError, "threads is 0", {"threads": 0}),
+    (ValueError, "threads is 'all'", {"threads": "all"}),
     (ValueError, "overlaps", {"buffer": SQUARE[16:], "out": SQUARE}),
 ])
 def test_decode_says_what_is_wrong(error, words, change):
@@ -164,9 +170,9 @@ def test_encode_says_what_is_wrong(error, words, array, dtype):
 
 
 def test_the_module_itself_checks_sizes():
-    layout = readbench._native.Layout(True, 2, 1, 32, 32, 0, 0, 1, 32, 32)
+    plan = plan_for(Shard((32, 32), BF16, "tile"), BF16, Mesh())
     with pytest.raises(ValueError, match="has 2047 bytes, and needs 2048"):
-        readbench._native.strip(bytearray(2047), TILE, layout)
+        plan.join(np.empty(2047, np.uint8), [np.zeros(2048, np.uint8)], 1)
 
 
 LARGE = (1024, 2048)
@@ -226,6 +232,53 @@ def test_another_thread_runs_during_a_call():
     assert during
 
 
+def test_a_daemon_thread_may_be_inside_a_call_at_exit():
+    script = """if True:
+        import threading, readbench
+        sent, working = bytes(2048 * 2048), threading.Semaphore(0)
+        def work():
+            while True:
+                readbench.decode(sent, (1024, 2048), "bf16")
+                working.release()
+        for _ in range(2):
+            threading.Thread(target=work, daemon=True).start()
+        kept = readbench.decode(sent, (1024, 2048), "bf16")
+        for _ in range(4):
+            working.acquire()
+    """
+    for _ in range(5):
+        ended = subprocess.run([sys.executable, "-B", "-c", script], capture_output=True, text=True, timeout=60)
+        assert (ended.returncode, ended.stderr) == (0, "")
+
+
+def test_a_forked_child_can_use_threads():
+    sent = large(3)
+    readbench.decode(sent, LARGE, "bfloat8_b", threads=2)
+    child = os.fork()
+    if child == 0:
+        signal.alarm(30)
+        os._exit(0 if (readbench.decode(sent, LARGE, "bfloat8_b", threads=2) == 3).all() else 1)
+    assert os.waitpid(child, 0)[1] == 0
+
+
+def test_kept_results_take_little_more_than_their_size():
+    def resident_bytes():
+        return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize()
+
+    shape = (1, 151936)
+    sent = readbench.encode(np.ones(shape, np.float32), "bf16", tile=(1, 32))
+    readbench.trim()
+    before = resident_bytes()
+    kept = [readbench.decode(sent, shape, "bf16", tile=(1, 32)) for _ in range(100)]
+    assert resident_bytes() - before < 1.3 * sum(array.nbytes for array in kept)
+
+
+@pytest.mark.parametrize("function", [readbench.to_numpy, readbench.to_torch, readbench.diagnose])
+def test_only_ttnns_tensors_are_taken(function):
+    with pytest.raises(TypeError, match="numpy.ndarray, and must be a ttnn.Tensor"):
+        function(SQUARE)
+
+
 def test_importing_needs_neither_torch_nor_ttnn():
     subprocess.run([sys.executable, "-B", "-c", "import sys; sys.modules.update(torch=None, ttnn=None); "
                     "import numpy, readbench; readbench.encode(numpy.ones(3, 'f4'), 'bf16')"], check=True)
@@ -233,4 +286,5 @@ def test_importing_needs_neither_torch_nor_ttnn():
 
 def test_the_package_has_the_projects_version():
     version = re.search(r"project\(readbench VERSION (\S+)", (SOURCE / "CMakeLists.txt").read_text())[1]
+    assert readbench.__version__ == version
     assert f'\nversion = "{version}"\n' in (SOURCE / "pyproject.toml").read_text()
