@@ -16,12 +16,6 @@ const TileKernels& wide_vector_tiles();
 
 namespace {
 
-#ifdef READBENCH_SLOW_TESTS
-constexpr std::uint64_t seeds = 160;
-#else
-constexpr std::uint64_t seeds = 800;
-#endif
-
 template <class Check>
 void with_every_method(const Layout& layout, Type device, Type host, Check check) {
   Conversion conversion(layout, device, host);

@@ -24,12 +24,6 @@
 namespace readbench {
 namespace {
 
-#ifdef READBENCH_SLOW_TESTS
-constexpr std::uint64_t join_seeds = 120;
-#else
-constexpr std::uint64_t join_seeds = 600;
-#endif
-
 struct PlainTensor {
   std::vector<std::size_t> shape;
   std::vector<std::byte> bytes;
@@ -104,7 +98,7 @@ struct JoinSample {
 };
 
 TEST(Join, MatchesTheReferenceOnRandomMeshesHoweverItIsCut) {
-  for (std::uint64_t seed = 0; seed < join_seeds && !HasFailure(); ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds * 3 / 4 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     JoinSample s(seed);
     EXPECT_EQ(joined_shape(s.layout, s.mesh), s.expected.shape);

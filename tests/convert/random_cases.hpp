@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstring>
 #include <random>
 #include <span>
@@ -13,6 +14,12 @@
 #include "support/guarded.hpp"
 
 namespace readbench {
+
+#ifdef READBENCH_SLOW_TESTS
+inline constexpr std::uint64_t seeds = 160;
+#else
+inline constexpr std::uint64_t seeds = 800;
+#endif
 
 inline constexpr Type all_types[]{Type::f32, Type::bf16, Type::bfloat8_b, Type::bfloat4_b};
 inline constexpr Type host_types[]{Type::f32, Type::bf16};
