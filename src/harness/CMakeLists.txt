@@ -1,10 +1,10 @@
 readbench_library(harness
   SOURCES axes.cpp axis_use.cpp benchmark_reporters.cpp calibration.cpp case.cpp case_runner.cpp case_selection.cpp case_setup.cpp
-          contention.cpp google_benchmark.cpp json.cpp kernel_choice.cpp kernel_guard.cpp launcher.cpp measure.cpp
+          contention.cpp google_benchmark.cpp kernel_choice.cpp kernel_guard.cpp launcher.cpp measure.cpp
           operation_builder.cpp rank_merge.cpp rows.cpp run_context.cpp run_log.cpp sampler.cpp trace_file.cpp
           trace_pass.cpp
   PUBLIC readbench_readback readbench_result_writer nlohmann_json::nlohmann_json
-  PRIVATE benchmark::benchmark fmt::fmt ${CMAKE_DL_LIBS})
+  PRIVATE readbench_chrome_trace benchmark::benchmark fmt::fmt ${CMAKE_DL_LIBS})
 
 readbench_optional_part(MPI "Measure several ranks at once")
 if(NOT READBENCH_MPI STREQUAL "OFF")

@@ -1,4 +1,4 @@
-// Spans in memory, and the Chrome trace format that Perfetto opens.
+// The spans of the traced pass, in memory and as a Chrome trace.
 #pragma once
 
 #include <array>

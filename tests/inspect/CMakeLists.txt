@@ -6,7 +6,7 @@ if(OpenCL_FOUND AND TARGET readbench_plugin_opencl_layer)
   add_executable(opencl_subject opencl_subject.cpp)
   readbench_configure(opencl_subject)
   # Optimising would inline the functions that the tests look for.
-  target_compile_options(opencl_subject PRIVATE -O0)
+  target_compile_options(opencl_subject PRIVATE -O0 -g)
   target_link_libraries(opencl_subject PRIVATE OpenCL::OpenCL Threads::Threads)
 endif()
 if(OpenCL_FOUND AND TARGET readbench_plugin_opencl_layer)

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -63,11 +64,103 @@ void read_rectangle() {
           rows.back() == 7);
 }
 
-void read_into_new_pages(std::size_t read_bytes) {
-  void* pages = mmap(nullptr, buffer_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  madvise(pages, buffer_bytes, MADV_NOHUGEPAGE);
+// They start on a huge page's boundary.
+char* new_pages(int advice) {
+  auto* pages = static_cast<char*>(
+      mmap(nullptr, 2 * buffer_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  madvise(pages, 2 * buffer_bytes, advice);
+  return pages + (buffer_bytes - reinterpret_cast<std::uintptr_t>(pages) % buffer_bytes);
+}
+
+void read_all(char* to, std::size_t read_bytes) {
   for (std::size_t offset = 0; offset < buffer_bytes; offset += read_bytes)
-    cl::read(CL_TRUE, offset, read_bytes, static_cast<char*>(pages) + offset);
+    cl::read(CL_TRUE, offset, read_bytes, to + offset);
+}
+
+void read_into_used_pages() {
+  std::vector<char> used(buffer_bytes, 1);
+  read_all(used.data(), buffer_bytes);
+}
+
+[[gnu::always_inline]] inline void fetch(std::size_t bytes) {
+  std::array<char, 8> to{};
+  cl::read(CL_TRUE, 0, bytes, to.data());  // the line of fetch
+}
+
+// These two have frames of one size, so only their return addresses tell their stacks apart.
+void solve() { fetch(1); }
+void report() { fetch(2); }
+
+void descend(int depth) {  // NOLINT(misc-no-recursion)
+  if (depth == 0) return fetch(3);
+  descend(depth - 1);
+}
+
+void read_from_several_places() {
+  for (int depth = 1; depth <= 3; ++depth) {
+    for (auto* place : {solve, report}) place();
+    descend(depth);
+  }
+}
+
+void use_svm() {
+  void* shared = clSVMAlloc(context, CL_MEM_READ_WRITE, 4096, 0);
+  if (shared == nullptr) std::_Exit(77);
+  std::array<char, 4096> host{};
+  clEnqueueSVMMemcpy(queue, CL_TRUE, shared, host.data(), 4096, 0, nullptr, nullptr);
+  clEnqueueSVMMemcpy(queue, CL_TRUE, host.data(), static_cast<char*>(shared) + 16, 1000, 0, nullptr, nullptr);
+  for (const cl_map_flags flags : {CL_MAP_READ, CL_MAP_WRITE}) {
+    clEnqueueSVMMap(queue, CL_TRUE, flags, shared, 200, 0, nullptr, nullptr);
+    clEnqueueSVMUnmap(queue, shared, 0, nullptr, nullptr);
+  }
+}
+
+void use_an_image() {
+  const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
+  const cl_image_desc shape{.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 16, .image_height = 16};
+  cl_mem image = clCreateImage(context, CL_MEM_READ_WRITE, &format, &shape, nullptr, nullptr);
+  if (image == nullptr) std::_Exit(77);
+  const std::array<std::size_t, 3> origin{};
+  const std::array<std::size_t, 3> region{10, 5, 1};
+  std::array<char, 200> host{};
+  std::size_t pitch = 0;
+  clEnqueueWriteImage(queue, image, CL_TRUE, origin.data(), region.data(), 0, 0, host.data(), 0, nullptr,
+                      nullptr);
+  clEnqueueReadImage(queue, image, CL_TRUE, origin.data(), region.data(), 0, 0, host.data(), 0, nullptr,
+                     nullptr);
+  require(clEnqueueMapImage(queue, image, CL_TRUE, CL_MAP_READ, origin.data(), region.data(), &pitch, nullptr,
+                            0, nullptr, nullptr, nullptr) != nullptr);
+}
+
+void use_two_queues() {
+  cl_command_queue second = clCreateCommandQueue(context, device, 0, nullptr);
+  std::array<char, 8> host{};
+  cl_event written = nullptr;
+  cl_event read = nullptr;
+  clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 4, host.data(), 0, nullptr, &written);
+  clFlush(queue);
+  clEnqueueReadBuffer(second, buffer, CL_FALSE, 0, 4, &host[4], 1, &written, &read);
+  clWaitForEvents(1, &read);
+  clReleaseEvent(read);
+  cl_event users = clCreateUserEvent(context, nullptr);  // it may well get the handle that was released
+  clSetUserEventStatus(users, CL_COMPLETE);
+  clWaitForEvents(1, &users);
+  clFinish(second);
+}
+
+void read_many() {
+  char byte = 0;
+  for (int i = 0; i < 3000; ++i) cl::read(CL_TRUE, 0, 1, &byte);
+}
+
+// It tells its launcher that it has begun, and reads again once that has ended.
+void outlive_launcher() {
+  const pid_t launcher = getppid();
+  read_rows();
+  kill(launcher, SIGUSR1);
+  while (getppid() == launcher) usleep(1000);
+  usleep(200'000);
+  read_rows();
 }
 
 void* map(cl_mem memory, cl_map_flags flags) {
@@ -123,8 +216,17 @@ int main(int argc, char** argv) {
       {"rows", read_rows},
       {"async", read_without_blocking},
       {"rectangle", read_rectangle},
-      {"fresh", [] { read_into_new_pages(buffer_bytes); }},
-      {"fresh rows", [] { read_into_new_pages(4096); }},
+      {"fresh", [] { read_all(new_pages(MADV_NOHUGEPAGE), buffer_bytes); }},
+      {"fresh rows", [] { read_all(new_pages(MADV_NOHUGEPAGE), 4096); }},
+      {"huge", [] { read_all(new_pages(MADV_HUGEPAGE), buffer_bytes); }},
+      {"huge rows", [] { read_all(new_pages(MADV_HUGEPAGE), 64 << 10); }},
+      {"used", read_into_used_pages},
+      {"places", read_from_several_places},
+      {"svm", use_svm},
+      {"image", use_an_image},
+      {"queues", use_two_queues},
+      {"many", read_many},
+      {"outlive", outlive_launcher},
       {"pinned", read_into_pinned},
       {"map", [] { require(map(buffer, CL_MAP_READ) != nullptr); }},
       {"threads", read_on_threads},

@@ -7,6 +7,9 @@
 
 namespace readbench {
 
+Command record_command();
+
+// `inspect` and `record`.
 std::vector<Command> program_commands();
 
 }  // namespace readbench

@@ -1,77 +1,85 @@
 #include "inspect/layer/log_writer.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <cstdlib>
-#include <cstring>
+#include <utility>
 
 namespace readbench::programs {
 namespace {
 
-constexpr std::uint32_t chunk_slots = 2048;
-constexpr std::size_t chunk_bytes = chunk_slots * sizeof(Slot);
-
-// As a trace, this many stay under the 2 GiB that `inspect` reads.
-constexpr std::uint32_t most_slots = 2048 * chunk_slots;
+constexpr std::uint32_t chunk_entries = 2048;
+constexpr std::size_t chunk_bytes = chunk_entries * sizeof(LogEntry);
 
 }  // namespace
 
-std::uint64_t page_faults(int whose) {
-  rusage usage{};
-  getrusage(whose, &usage);
-  return static_cast<std::uint64_t>(usage.ru_minflt + usage.ru_majflt);
+LogWriter::LogWriter(const std::string& folder)
+    : folder_(folder), path_(folder + "/" + log_name_prefix + "XXXXXX") {
+  if (const int file = mkostemp(path_.data(), O_CLOEXEC); file >= 0) close(file);
+  append({.kind = EntryKind::process, .process = static_cast<std::uint32_t>(getpid())});
 }
 
-LogWriter::LogWriter(const std::string& folder) : path_(folder + "/log-XXXXXX") {
-  const int file = mkostemp(path_.data(), O_CLOEXEC);
-  stopped_ = file < 0;
-  if (!stopped_) close(file);
-  header_ = take();
-  if (header_ == nullptr) return;
-  header_->header = {.process = static_cast<std::uint32_t>(getpid()), .stopped = false};
-  publish(*header_, SlotTag::header);
+LogWriter::Added LogWriter::add(const LogEntry& entry) {
+  const std::scoped_lock lock(mutex_);
+  return append(entry);
 }
 
-Slot* LogWriter::take() {
-  if (!stopped_ && taken_ % chunk_slots == 0 && !grow()) {
-    stopped_ = true;
-    if (header_ != nullptr) header_->header.stopped = true;
+EntryId LogWriter::text(std::string_view whole) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = texts_.find(whole); known != texts_.end()) return known->second;
+  EntryId last = 0;
+  for (auto rest = whole; !rest.empty();) {
+    LoggedText text{.earlier_part = last};
+    rest.remove_prefix(rest.copy(text.part.data(), text.part.size()));
+    last = append({.kind = EntryKind::text, .text = text}).id;
   }
-  return stopped_ ? nullptr : chunk_ + taken_++ % chunk_slots;
+  texts_.emplace(whole, last);
+  return last;
 }
 
-std::uint32_t LogWriter::name(std::string_view text) {
-  const auto [known, added] = names_.try_emplace(std::string(text), 0);
-  if (!added) return known->second;
-  Slot* slot = take();
-  if (slot == nullptr) return 0;
-  text.copy(slot->name.data(), slot->name.size());
-  publish(*slot, SlotTag::name);
-  return known->second = taken_ - 1;
+LogWriter::Added LogWriter::append(LogEntry entry) {
+  if (!stopped_ && entries_ % chunk_entries == 0 && !grow()) {
+    stopped_ = true;
+    // Another user's process, or one that has outlived `record`, cannot reach the folder.
+    if (unlink((folder_ + "/" + nothing_lost_file).c_str()) != 0 && access(folder_.c_str(), W_OK) != 0)
+      std::fprintf(stderr, "readbench: process %d is not recorded: it cannot write to %s\n", getpid(),
+                   folder_.c_str());
+  }
+  if (stopped_) return {};
+  LogEntry* place = chunk_ + entries_ % chunk_entries;
+  // The kind makes an entry count, so it comes last: the process may die at any instruction.
+  auto kind = std::exchange(entry.kind, EntryKind::unused);
+  *place = entry;
+  __atomic_store(&place->kind, &kind, __ATOMIC_RELEASE);
+  return {entries_++, place};
 }
 
 // The file is opened each time, since a program may close descriptors that it does not know. The blocks are
 // reserved first: a full disk would otherwise end the program with SIGBUS, as a size limit would with
-// SIGXFSZ.
+// SIGXFSZ. A mapping keeps the lock, until this process ends or becomes another program.
 bool LogWriter::grow() {
-  const auto offset = static_cast<off_t>(taken_ * sizeof(Slot));
+  const auto offset = static_cast<off_t>(entries_ * sizeof(LogEntry));
   rlimit limit{};
   getrlimit(RLIMIT_FSIZE, &limit);
-  if (taken_ == most_slots || offset + chunk_bytes > limit.rlim_cur) return false;
+  if (entries_ == most_log_entries || offset + chunk_bytes > limit.rlim_cur) return false;
   const int file = open(path_.c_str(), O_RDWR | O_CLOEXEC);
   if (file < 0) return false;
+  flock(file, LOCK_SH);
   void* mapped = MAP_FAILED;
   if (posix_fallocate(file, offset, chunk_bytes) == 0)
     mapped = mmap(nullptr, chunk_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, offset);
   close(file);
   if (mapped == MAP_FAILED) return false;
-  chunk_ = static_cast<Slot*>(mapped);
-  const auto faults_before = page_faults(RUSAGE_THREAD);
-  std::memset(mapped, 0, chunk_bytes);
-  own_faults_ += page_faults(RUSAGE_THREAD) - faults_before;
+  madvise(mapped, chunk_bytes, MADV_DONTFORK);
+#ifdef MADV_POPULATE_WRITE
+  madvise(mapped, chunk_bytes, MADV_POPULATE_WRITE);  // cheaper than a fault for each page
+#endif
+  chunk_ = static_cast<LogEntry*>(mapped);
   return true;
 }
 

@@ -1,37 +1,24 @@
 #include "inspect/layer/recording.hpp"
 
-#include <execinfo.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <optional>
-#include <span>
 #include <utility>
 
-#include "inspect/layer/functions.hpp"
+#include "inspect/layer/new_pages.hpp"
 
 namespace readbench::programs {
 namespace {
 
+// Asking for a command's state takes a lock that the driver's own threads need. So a run of reads that do not
+// block is looked at only once it is this long, or when something else is called.
+constexpr std::size_t most_uncollected_reads = 4096;
+
 std::int64_t monotonic_now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
-
-// To count page faults is a system call, which costs as much as all the rest of a recorded call. So only a
-// read of this size has a count of its own. Smaller ones that follow each other closely share one for each
-// such size.
-constexpr std::uint64_t counted_bytes = 64 << 10;
-constexpr std::int64_t longest_pause = 200'000;
-
-struct SmallReads {
-  std::int64_t last_end = 0;
-  std::uint64_t bytes = 0;
-  std::optional<std::uint64_t> faults_before;
-};
-thread_local SmallReads small_reads;
 
 // A forked child has a new recording, and its thread a new id.
 std::uint32_t this_thread_in(const Recording* recording) {
@@ -41,9 +28,32 @@ std::uint32_t this_thread_in(const Recording* recording) {
   return thread;
 }
 
+// A blocking write may return before its command has ended.
+bool is_blocking_read(const LoggedCall& call) { return call.blocking && call.kind == CommandKind::readback; }
+
+std::uint64_t handle_number(const void* handle) { return reinterpret_cast<std::uintptr_t>(handle); }
+
 }  // namespace
 
-void Recording::add_queue(cl_command_queue handle, QueueWish wish) {
+void AddressRanges::add(const void* start, std::size_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  sizes_[start] = bytes;
+}
+
+void AddressRanges::remove(const void* start) {
+  const std::scoped_lock lock(mutex_);
+  sizes_.erase(start);
+}
+
+const void* AddressRanges::holding(const void* address) {
+  const std::scoped_lock lock(mutex_);
+  auto range = sizes_.upper_bound(address);
+  if (range == sizes_.begin()) return nullptr;
+  --range;
+  return handle_number(address) - handle_number(range->first) < range->second ? range->first : nullptr;
+}
+
+void Recording::add_queue(cl_command_queue handle, AskedProperties asked) {
   cl_device_id device = nullptr;
   cl_bool shares_memory = CL_FALSE;
   // NOLINTNEXTLINE(bugprone-sizeof-expression): a device's handle is a pointer.
@@ -51,12 +61,15 @@ void Recording::add_queue(cl_command_queue handle, QueueWish wish) {
                                     nullptr) == CL_SUCCESS)
     driver_.clGetDeviceInfo(device, CL_DEVICE_HOST_UNIFIED_MEMORY, sizeof shares_memory, &shares_memory,
                             nullptr);
+  cl_command_queue_properties properties = 0;
+  driver_.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr);
   const std::scoped_lock lock(mutex_);
   queues_by_handle_[handle] = &queues_.emplace_back(
-      Queue{.number = static_cast<std::uint32_t>(queues_.size()),
-            .device = devices_.try_emplace(device, static_cast<std::uint32_t>(devices_.size())).first->second,
+      Queue{.number = static_cast<std::uint32_t>(queues_.size() + 1),
+            .device = devices_.try_emplace(device, static_cast<std::uint16_t>(devices_.size())).first->second,
             .shares_memory = shares_memory == CL_TRUE,
-            .wish = std::move(wish)});
+            .out_of_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
+            .asked = std::move(asked)});
 }
 
 // A queue from an extension's function is first seen when it is used.
@@ -68,120 +81,83 @@ Recording::Queue& Recording::queue_for(cl_command_queue handle) {
   }
 }
 
-Recording::QueueWish Recording::wish_for(cl_command_queue handle) { return queue_for(handle).wish; }
+Recording::AskedProperties Recording::asked_properties(cl_command_queue handle) {
+  return queue_for(handle).asked;
+}
 
-void Recording::add_pinned(const void* start, std::size_t bytes) {
+void Recording::add_foreign_event(cl_event event) {
+  log_.add({.kind = EntryKind::foreign_event, .foreign_event = handle_number(event)});
+}
+
+void Recording::note(const std::string& text) {
+  const auto id = log_.text(text);
   const std::scoped_lock lock(mutex_);
-  pinned_[reinterpret_cast<std::uintptr_t>(start)] = bytes;
+  if (notes_.insert(id).second) log_.add({.kind = EntryKind::note, .note = id});
 }
 
-void Recording::remove_pinned(const void* start) {
-  const std::scoped_lock lock(mutex_);
-  pinned_.erase(reinterpret_cast<std::uintptr_t>(start));
-}
-
-bool Recording::is_pinned(const void* address) const {
-  const auto number = reinterpret_cast<std::uintptr_t>(address);
-  auto range = pinned_.upper_bound(number);
-  if (range == pinned_.begin()) return false;
-  --range;
-  return number - range->first < range->second;
-}
-
-Recording::Caller Recording::caller_at(const void* return_address) {
-  std::unique_lock lock(mutex_);
-  if (const auto known = callers_.find(return_address); known != callers_.end()) return known->second;
-  lock.unlock();  // the dynamic loader has a lock of its own
-  const auto function = function_at(static_cast<const char*>(return_address) - 1);
-  lock.lock();
-  return callers_[return_address] = {log_.name(function.name), function.is_wrapper};
-}
-
-// Loaders jump to a layer, so the return address is most often the program's. Unwinding takes microseconds,
-// which only a read is worth.
-std::uint32_t Recording::caller_of(const Request& request) {
-  auto caller = caller_at(request.return_address);
-  if (!caller.is_wrapper || request.tag != SlotTag::readback) return caller.name;
-  std::array<void*, 12> stack{};
-  const auto frames = std::span(stack).first(backtrace(stack.data(), stack.size()));
-  for (auto frame = std::ranges::find(frames, request.return_address);
-       frame != frames.end() && caller.is_wrapper; ++frame)
-    caller = caller_at(*frame);
-  return caller.name;
-}
-
-Recording::Command Recording::begin(const Request& request) {
-  std::array<char, 512> kernel{};
-  if (request.kernel != nullptr)
-    driver_.clGetKernelInfo(request.kernel, CL_KERNEL_FUNCTION_NAME, kernel.size() - 1, kernel.data(),
-                            nullptr);
-  if (request.tag != SlotTag::wait && request.queue == nullptr) return {};
-  Command command{.queue = request.tag == SlotTag::wait ? nullptr : &queue_for(request.queue)};
+LogEntry Recording::begin(const Request& request) {
+  const auto stacks = stacks_.current();
   LoggedCall call{.thread = this_thread_in(this),
-                  .caller = caller_of(request),
+                  .function = log_.text(request.function),
+                  .native_stack = stacks.native,
+                  .script_stack = stacks.script,
+                  .kind = request.kind,
                   .blocking = request.blocking,
                   .bytes = request.bytes,
-                  .buffer = reinterpret_cast<std::uintptr_t>(request.buffer),
+                  .buffer = handle_number(request.buffer),
                   .offset = request.offset,
                   .rows = request.rows,
                   .pitch = request.pitch};
-  {
-    const std::scoped_lock lock(mutex_);
-    auto& function = functions_[request.function];
-    if (function == 0) function = log_.name(request.function);
-    call.function = function;
-    if (request.kernel != nullptr) call.kernel = log_.name(kernel.data());
-    if (command.queue != nullptr) {
-      call.device = command.queue->device;
-      call.queue = command.queue->number;
-      if (command.queue->shares_memory) call.memory = LoggedMemory::shared;
-      if (request.destination == nullptr || is_pinned(request.destination))
-        call.memory = LoggedMemory::pinned;
-    }
-    command.slot = log_.take();
+  if (request.kernel != nullptr) {
+    std::array<char, 1024> name{};
+    driver_.clGetKernelInfo(request.kernel, CL_KERNEL_FUNCTION_NAME, name.size() - 1, name.data(), nullptr);
+    call.kernel = log_.text(name.data());
   }
-  if (command.slot == nullptr) return command;
+  if (request.kind != CommandKind::readback) {
+    if (request.kind != CommandKind::wait) forget_pages();
+  } else if (request.destination == nullptr || pinned.holding(request.destination) != nullptr) {
+    call.memory = LoggedMemory::pinned;
+  } else {
+    call.faulted_bytes = bytes_without_pages(request.destination, request.bytes);
+  }
   call.call_start = monotonic_now();
-  if (request.tag == SlotTag::readback && count_faults_before(call, command))
-    call.call_start = monotonic_now();
-  command.slot->call = call;
-  return command;
+  // The program is about to wait anyway.
+  if (request.kind == CommandKind::wait) collect();
+  return {.kind = EntryKind::call, .call = call};
 }
 
-// Of the whole process, since a driver may copy on a thread of its own.
-std::uint64_t Recording::faults_so_far() const { return page_faults(RUSAGE_SELF) - log_.own_faults(); }
+// A call is logged before it returns and not before it is made, so that the log has an event's handles in the
+// order in which the driver gave them out.
+void Recording::end(const Request& request, LogEntry& entry, cl_event event, bool program_has_event) {
+  auto& call = entry.call;
+  call.call_end = monotonic_now();
+  Queue* queue = request.queue != nullptr ? &queue_for(request.queue) : nullptr;
+  if (queue != nullptr) {
+    call.queue = queue->number;
+    call.device = queue->device;
+    call.out_of_order = queue->out_of_order;
+    if (queue->shares_memory && call.memory == LoggedMemory::pageable) call.memory = LoggedMemory::shared;
+  }
+  if (program_has_event) call.event = handle_number(event);
+  const auto logged = log_.add(entry);
+  for (auto rest = request.awaited; !rest.empty();) {
+    LoggedWaitList list{.call = logged.id};
+    const auto count = std::min(rest.size(), list.events.size());
+    std::ranges::transform(rest.first(count), list.events.begin(), handle_number);
+    log_.add({.kind = EntryKind::wait_list, .wait_list = list});
+    rest = rest.subspan(count);
+  }
 
-// Returns whether it took a count.
-bool Recording::count_faults_before(LoggedCall& call, Command& command) const {
-  if (call.bytes >= counted_bytes) {
-    command.faults_before = faults_so_far();
-    return true;
-  }
-  if (call.call_start - small_reads.last_end > longest_pause) {
-    small_reads = {};
-    return false;
-  }
-  const bool due = !small_reads.faults_before || small_reads.bytes >= counted_bytes;
-  if (due) {
-    const auto faults = faults_so_far();
-    call.faults = faults - std::min(faults, small_reads.faults_before.value_or(faults));
-    small_reads = {.faults_before = faults};
-  }
-  small_reads.bytes += call.bytes;
-  return due;
-}
-
-void Recording::end(const Request& request, Command command, const cl_event* programs_event) {
-  command.slot->call.call_end = monotonic_now();
-  const bool small_read = request.tag == SlotTag::readback && request.bytes < counted_bytes;
-  small_reads.last_end = small_read ? command.slot->call.call_end : 0;
-  publish(*command.slot, request.tag);
-  if (command.queue != nullptr) {
-    if (programs_event != nullptr) driver_.clRetainEvent(command.event = *programs_event);
+  bool due = request.blocking || request.kind != CommandKind::readback;
+  if (event != nullptr && logged.entry != nullptr) {
+    if (program_has_event) driver_.clRetainEvent(event);
     const std::scoped_lock lock(mutex_);
-    enqueued_.push_back(command);
+    enqueued_.push_back({&logged.entry->call, queue, event});
+    due = due || enqueued_.size() >= most_uncollected_reads;
+  } else if (event != nullptr && !program_has_event) {
+    driver_.clReleaseEvent(event);
   }
-  collect();
+  if (due) collect();
 }
 
 void Recording::collect() {
@@ -200,27 +176,27 @@ void Recording::collect() {
     }
     arrivals_.clear();
     std::erase_if(busy_queues_, [&](Queue* queue) {
-      while (!queue->unfinished.empty() && finish(queue->unfinished.front())) queue->unfinished.pop_front();
-      return queue->unfinished.empty();
+      auto& unfinished = queue->unfinished;
+      // In order, one look at the last can stand for a look at each.
+      const bool all_ended = !queue->out_of_order && has_ended(unfinished.back());
+      for (; !unfinished.empty() && (all_ended || has_ended(unfinished.front())); unfinished.pop_front())
+        log_times(unfinished.front());
+      return unfinished.empty();
     });
   }
 }
 
-// Returns false while the command is still to run.
-bool Recording::finish(const Command& command) {
-  auto& call = command.slot->call;
+bool Recording::has_ended(const Command& command) const {
+  if (is_blocking_read(*command.call)) return true;
   cl_int status = CL_COMPLETE;
-  if (!call.blocking)
-    driver_.clGetEventInfo(command.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
-  if (status > CL_COMPLETE) return false;
+  driver_.clGetEventInfo(command.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+  return status <= CL_COMPLETE;
+}
 
-  if (command.slot->tag == SlotTag::readback && call.bytes >= counted_bytes) {
-    // Reads that are under way together share their faults, and the first to end takes those so far.
-    const auto faults = faults_so_far();
-    call.faults = faults - std::min(faults, std::max(command.faults_before, faults_assigned_));
-    faults_assigned_ = std::max(faults, faults_assigned_);
-  }
-  bool timed = status == CL_COMPLETE;
+// A command that failed has no times.
+void Recording::log_times(const Command& command) const {
+  auto& call = *command.call;
+  bool timed = true;
   const auto device_time = [&](cl_profiling_info moment) {
     cl_ulong time = 0;
     timed = timed &&
@@ -231,18 +207,17 @@ bool Recording::finish(const Command& command) {
   const auto start = std::max(queued, device_time(CL_PROFILING_COMMAND_START));
   const auto end = std::max(start, device_time(CL_PROFILING_COMMAND_END));
   driver_.clReleaseEvent(command.event);
-  if (!timed) return true;
+  if (!timed) return;
 
   // The device has a clock of its own. The command was queued during its call, which bounds the offset
   // between the two. Moving it no further than that demands keeps commands in their order, and follows a
   // drift.
-  auto& offset = command.queue->clock_offset;
-  if (offset == 0) offset = call.call_start - queued;
-  const auto latest = call.call_end - (call.blocking ? end : queued);
-  offset = std::max(std::min(offset, latest), call.call_start - queued);
+  const auto least = call.call_start - queued;
+  const auto most = call.call_end - (is_blocking_read(call) ? end : queued);
+  const auto offset = std::max(std::min(command.queue->clock_offset.value_or(least), most), least);
+  command.queue->clock_offset = offset;
   call.start = start + offset;
   call.end = end + offset;
-  return true;
 }
 
 }  // namespace readbench::programs
