@@ -23,9 +23,11 @@ using After = const Scenario&;
 bool on_card(Before s) { return s.runtime == Runtime::tt_metal; }
 bool through_ttnn(Before s) { return is_ttnn_call(s.method.strip); }
 bool in_python(Before s) { return through_ttnn(s) || s.runtime == Runtime::torch; }
-bool on_mesh(Before s) { return s.workload.mesh.devices() > 1; }
+bool on_mesh(Before s) { return s.workload.on_mesh(); }
 bool reads(Before s) { return s.method.direction == Direction::to_host; }
-bool is_pageable(Before s) { return s.method.host_memory == HostMemory::pageable; }
+bool is_pageable(Before s) {
+  return s.method.host_memory == HostMemory::pageable && s.method.strategy != Strategy::direct;
+}
 bool allocates(Before s) { return !is_reused(s.method.dest) && s.method.dest != Dest::pool; }
 RuntimeCalls calls(Before s) { return calls_of(s.runtime, s.method.direction); }
 
@@ -67,7 +69,7 @@ Scenario reusing(Scenario s) {
 
 // A mesh's parts are joined along their dimensions, so they must keep them.
 std::optional<Workload> with_larger_pages(const Workload& workload) {
-  return workload.mesh.devices() > 1 ? std::nullopt : in_larger_pages(workload);
+  return workload.on_mesh() ? std::nullopt : in_larger_pages(workload);
 }
 
 // What untilizing gives. Each row is then a page, and narrow ones would be padded again and cross the link
@@ -136,12 +138,16 @@ bool can_read_directly(Before s) {
   return geometry.page_stride == geometry.page_bytes;
 }
 
+constexpr const char* keep_host_tensor =
+    "Keep one tensor from ttnn.allocate_tensor_on_host, fill it with ttnn.copy_device_to_host_tensor, and "
+    "convert that one.";
+
 Advice advise_direct_read(Before s, After /*after*/) {
+  const char* pin =
+      "Read every frame into one buffer of tt-metal's PinnedMemory, or in Python call "
+      "ttnn.copy_device_to_host_tensor.";
   return {Cause::copy, "Reading straight into pinned memory",
-          through_ttnn(s) ? "Keep one tensor from ttnn.allocate_tensor_on_host, fill it with "
-                            "ttnn.copy_device_to_host_tensor, and convert that one. The IOMMU must be on."
-                          : "Read every frame into one buffer of tt-metal's PinnedMemory, or in Python call "
-                            "ttnn.copy_device_to_host_tensor. The IOMMU must be on."};
+          fmt::format("{} The IOMMU must be on.", through_ttnn(s) ? keep_host_tensor : pin)};
 }
 
 Scenario batch_commands(Scenario s) {
@@ -176,6 +182,13 @@ Advice advise_copy_call(Before /*before*/, After after) {
                       for_reading ? "copy_for_reading" : "copy")};
 }
 
+Advice advise_reuse(Before s, After /*after*/) {
+  const char* how = "Make each buffer once, outside the loop, and use it for every frame.";
+  if (s.runtime == Runtime::torch)
+    how = "Keep one tensor on the host, and call its copy_(source) in place of .cpu().";
+  return {Cause::destination, "Reusing the destination buffer", through_ttnn(s) ? keep_host_tensor : how};
+}
+
 Advice advise_deferring(Before s, After /*after*/) {
   const RuntimeCalls own = calls(s);
   return {Cause::sync, "Not waiting for the read",
@@ -187,10 +200,10 @@ Advice advise_deferring(Before s, After /*after*/) {
 
 constexpr auto fix_table = std::to_array<Fix>({
     {"use-to-torch", Labour::flag,
-     [](Before s) { return s.method.strip == StripPass::ttnn && !on_mesh(s) && has_passes(s); },
+     [](Before s) { return s.method.strip == StripPass::ttnn && !on_mesh(s); },
      with<&ReadMethod::strip, StripPass::to_torch>,
      [](Before s, After) {
-       return Advice{cause_of_passes(s), "Calling readbench.to_torch",
+       return Advice{has_passes(s) ? cause_of_passes(s) : Cause::copy, "Calling readbench.to_torch",
                      "Call readbench.to_torch in place of ttnn.to_torch, with the same arguments."};
      }},
     {"join-fused", Labour::flag, [](Before s) { return on_mesh(s) && s.method.strip != StripPass::to_torch; },
@@ -297,12 +310,7 @@ constexpr auto fix_table = std::to_array<Fix>({
                                  calls(s).pin_new)};
      },
      true},
-    {"reuse-destination", Labour::flag, [](Before s) { return allocates(s) && !through_ttnn(s); }, reusing,
-     [](Before s, After) {
-       return Advice{Cause::destination, "Reusing the destination buffer",
-                     in_python(s) ? "Keep one tensor on the host, and call its copy_(source) in place of .cpu()."
-                                  : "Make each buffer once, outside the loop, and use it for every frame."};
-     }},
+    {"reuse-destination", Labour::flag, [](Before s) { return allocates(s) && !(through_ttnn(s) && can_read_directly(s)); }, reusing, advise_reuse},
     {"huge-destination", Labour::call,
      [](Before s) {
        const Dest dest = s.method.dest;

@@ -54,7 +54,7 @@ Exit check_clocks(const Arguments& /*arguments*/) {
     const auto turn = [&, i](benchmark::State& state) {
       Operation& operation = operations[i / turns];
       std::vector<double> seconds;
-      const auto samples = Sampler({&operation, 1}, clock, 1).rounds(from_seconds(0.005), 1000, alone);
+      const auto samples = Sampler({&operation, 1}, clock, 1).rounds(from_seconds(0.005), {}, alone);
       for (const auto& sample : samples.front()) seconds.push_back(sample.seconds);
       ours.push_back(median(seconds));
       operation.prepare();

@@ -113,7 +113,9 @@ void MeasuringRun::salvage(const std::string& reason) {
   try {
     log_->set("ended_by", reason);
     log_->save(false);
-    log_note("the rows that were finished are in " + log_->paths()["measurement"].get<std::string>());
+    log_note(log_->has_rows()
+                 ? "the rows that were finished are in " + log_->paths()["measurement"].get<std::string>()
+                 : "no case was finished, so there are no rows");
   } catch (const Failure& failure) {
     if (failure.what() != reason) log_error(failure);
   }

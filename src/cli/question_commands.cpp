@@ -83,12 +83,13 @@ void save_and_print(const std::vector<Answer>& answers, const Arguments& argumen
 }
 
 // Each parses its own flags at once, and measures when it is called.
-using Asking = std::function<Answer(RunContext&, RunLog&)>;
+using Asking = std::function<Answer(RunContext&, RunLog&, double portion)>;
 
 template <class Options>
 Asking asking(Options options, const Arguments& arguments) {
   options.seconds = arguments.get("--time", parse_seconds).value_or(options.seconds);
-  return [options = std::move(options)](RunContext& context, RunLog& log) {
+  return [options = std::move(options)](RunContext& context, RunLog& log, double portion) mutable {
+    options.seconds *= portion;
     const auto finding = ask(options, context, log);
     if (const auto note = overrun_note(finding.run_facts)) context.note(*note);
     return answer_of(finding);
@@ -121,6 +122,25 @@ std::optional<std::size_t> bytes_from(const Arguments& arguments, const std::str
   return arguments.get(flag, parse_bytes);
 }
 
+// 2,048 is one size, as it is for every other flag, and 64,4096 is two.
+std::vector<std::size_t> parse_sizes(const std::string& text, RunContext& context) {
+  const bool is_one = [&] {
+    try {
+      return parse_bytes(text) > 0;
+    } catch (const UsageError&) {
+      return false;
+    }
+  }();
+  if (const auto note = is_one ? note_if_list_like(text) : std::nullopt)
+    context.note("--shard-bytes: " + *note + "; for a list, give each size a unit");
+  std::vector<std::size_t> sizes;
+  for (const auto& item : is_one ? std::vector{text} : split_list(text).items) {
+    if (sizes.emplace_back(parse_bytes(item)) > max_bytes / max_cores)
+      throw UsageError("no host has memory for pieces above 1 TiB");
+  }
+  return sizes;
+}
+
 Asking diagnose_asking(const QuestionInput& input, const DeviceName& device, RunContext& /*context*/) {
   return asking(DiagnoseOptions{input.on(device), input.arguments.get("--observed", parse_observed),
                                 input.target_fps(device), input.chosen.source.site},
@@ -133,12 +153,17 @@ Asking padding_asking(const QuestionInput& input, const DeviceName& device, RunC
 
 Asking ceiling_asking(const QuestionInput& input, const DeviceName& device, RunContext& context) {
   const Arguments& arguments = input.arguments;
-  const CeilingOptions options{input.on(device),
-                               bytes_from(arguments, "--bytes", context),
-                               counts_from(arguments, "--threads", context),
-                               !arguments.has("--no-conditions"),
-                               arguments.get("--observed", parse_observed),
-                               arguments.get("--cache", axis::cache.parse).value_or(Cache::cold)};
+  CeilingOptions options{input.on(device),
+                         bytes_from(arguments, "--bytes", context),
+                         counts_from(arguments, "--threads", context),
+                         !arguments.has("--no-conditions"),
+                         arguments.get("--observed", parse_observed),
+                         arguments.get("--cache", axis::cache.parse).value_or(Cache::cold)};
+  // The first device's answer is the one that scripts read.
+  if (const auto devices = input.devices(context.ranks()); device == devices.front()) {
+    std::ranges::copy_if(devices, std::back_inserter(options.other_devices),
+                         [&](const DeviceName& other) { return other != device && !other.soft(); });
+  }
   if (!options.conditions && !options.threads.empty())
     context.warn(no_effect("--threads", "the conditions, which --no-conditions leaves out"));
   // With --bytes, only the number of pieces in one of the conditions is left of the workload.
@@ -150,10 +175,12 @@ Asking ceiling_asking(const QuestionInput& input, const DeviceName& device, RunC
 }
 
 Asking sweep_asking(const QuestionInput& input, const DeviceName& device, RunContext& context) {
-  SweepOptions options{input.on(device), counts_from(input.arguments, "--cores", context)};
-  options.shard_bytes = bytes_from(input.arguments, "--shard-bytes", context).value_or(options.shard_bytes);
-  if (options.shard_bytes > max_bytes / max_cores)
-    throw UsageError("--shard-bytes: no host has memory for shards above 1 TiB");
+  const Arguments& arguments = input.arguments;
+  SweepOptions options{
+      input.on(device), counts_from(arguments, "--cores", context),
+      arguments.get("--shard-bytes", [&](const auto& text) { return parse_sizes(text, context); })
+          .value_or(std::vector<std::size_t>{}),
+      arguments.has("--host-memory")};
   return asking(options, input.arguments);
 }
 
@@ -178,7 +205,7 @@ const std::vector<QuestionKind>& question_kinds() {
        {"--observed", "--target-fps", "--to", "--strip", "--strategy", "--mode", "--direction",
         "--host-memory", "--link-rate", "--command-cost"}},
       {"ceiling",
-       "How fast can this host copy out of a hugepage?",
+       "How fast can this host copy, and how fast is a device's link?",
        Measures::limits,
        ceiling_asking,
        {"--device", "--bytes", "--observed", "--details"},
@@ -188,13 +215,13 @@ const std::vector<QuestionKind>& question_kinds() {
         {"--cache", "STATE", "The source's state for the kernels", cache_names.all()},
         {"--no-conditions", "", "Compare only the kernels"}}},
       {"sweep",
-       "What does one command per core cost, and where does batching pay?",
+       "Which way of issuing many copies is fastest, and from which size?",
        Measures::limits,
        sweep_asking,
        {"--device", "--cores", "--shard-bytes", "--details"},
        {"--direction", "--host-memory", "--link-rate", "--command-cost"},
-       {{"--shard-bytes", "SIZE", "The shard of the series that keeps it fixed (2048 by default)"}},
-       "The core counts to sweep, such as 1,8,64"},
+       {{"--shard-bytes", "LIST", "The sizes of one piece, such as 4KiB,64KiB,1MiB"}},
+       "The counts of pieces, such as 1,8,64"},
       {"padding",
        "What does removing the padding win, and where should it be removed?",
        Measures::program,
@@ -228,6 +255,8 @@ Flags scenario_flags() {
 
 void warn_before(const QuestionInput& input, const std::vector<DeviceName>& devices, RunContext& context) {
   for (const auto& warning : input.chosen.warnings) context.warn(warning);
+  if (const auto& site = input.chosen.source.site; site && !site->cut_short.empty())
+    context.warn(site->cut_short);
   const Workload& workload = input.chosen.scenario.workload;
   if (input.chosen.layout_assumed && !devices.front().soft()) {
     context.warn(fmt::format(
@@ -271,7 +300,7 @@ Exit put_question(const QuestionKind& kind, const Arguments& typed) {
     if (const auto html = own.text("--html"); html && context.ranks().leads()) require_report(*html);
     std::vector<Answer> answers;
     answers.reserve(askings.size());
-    for (const auto& measure : askings) answers.push_back(measure(context, log));
+    for (const auto& measure : askings) answers.push_back(measure(context, log, ratio_of(1, devices.size())));
     for (const auto& [axis, values] : method_choices(own)) {
       if (const auto reach = context.axis_use.unless_used(axis, values, catalogue()))
         context.warn(no_effect("--" + axis, *reach));

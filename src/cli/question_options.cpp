@@ -37,6 +37,8 @@ MethodSpec with_shown(MethodSpec given, const ChosenWorkload& chosen) {
   if (!site) return given;
   const ReadMethod& method = chosen.scenario.method;
   given.mode = method.mode;
+  if (site->shows_dest) given.dest = method.dest;
+  if (site->shows_memory) given.host_memory = method.host_memory;
   return given;
 }
 

@@ -52,7 +52,7 @@ Nanoseconds left_for_rounds(const Effort& effort, Nanoseconds spent) {
 
 // Runs the rounds, and notes for each arm what happened around them.
 std::vector<Observation> observe(RunContext& context, std::span<Operation> operations, ContendedClock& clock,
-                                 const std::string& label, PinWatch watch, Effort effort) {
+                                 const std::string& label, PinWatch watch, const Effort& effort) {
   std::vector<Observation> observations(operations.size());
   const auto take_peak_memory = [&](std::size_t arm, const std::function<void()>& run) {
     const MemoryMark mark;
@@ -70,8 +70,9 @@ std::vector<Observation> observe(RunContext& context, std::span<Operation> opera
   Sampler sampler(operations, clock, context.settings().seed,
                   {.after_run = [&] { watch.look(); },
                    .progress = [&](double done) { context.progress(label, done); },
+                   .pace = effort.pace,
                    .observe_once = take_peak_memory});
-  auto samples = sampler.rounds(effort.budget, effort.most_rounds, context.ranks());
+  auto samples = sampler.rounds(effort.budget, effort.rounds, context.ranks());
   const std::size_t throttled = Cgroups().throttled_periods() - throttled_before;
 
   for (std::size_t arm = 0; arm < operations.size(); ++arm) {
@@ -129,7 +130,7 @@ std::vector<Result> measure(RunContext& context, std::span<const Case> cases, Ef
   const auto started = timestamp_now();
   const auto label = cases.size() == 1
                          ? cases.front().name()
-                         : fmt::format("{}, {} arms", cases.front().benchmark->name, cases.size());
+                         : fmt::format("{} cases of {}", cases.size(), cases.front().benchmark->name);
   context.progress("setting up " + label, 0);
 
   context.ranks().barrier();
@@ -154,8 +155,8 @@ std::vector<Result> measure(RunContext& context, std::span<const Case> cases, Ef
   ContendedClock clock(setups);
   const auto set_up = clock.now();
   const auto lost_before = clock.lost();
-  auto observations = observe(context, operations, clock, label, watch,
-                              {left_for_rounds(effort, set_up - begun), effort.most_rounds});
+  effort.budget = left_for_rounds(effort, set_up - begun);
+  auto observations = observe(context, operations, clock, label, watch, effort);
   context.account(
       {.sampling = clock.now() - set_up, .lost = std::max(clock.lost() - lost_before, Nanoseconds{})});
 

@@ -2,12 +2,13 @@
 // them.
 #pragma once
 
-#include <cstddef>
+#include <functional>
 #include <span>
 #include <vector>
 
 #include "harness/result.hpp"
 #include "harness/run_context.hpp"
+#include "harness/sampler.hpp"
 
 namespace readbench {
 
@@ -15,10 +16,13 @@ struct Effort {
   // For everything, from set-up to the rows. A warm-up and the fewest rounds are taken even if they overrun
   // it.
   Nanoseconds budget{};
-  std::size_t most_rounds = 1000;
+  RoundLimits rounds;
 
   // Set-up and calibration take what they need, and the rounds still get half of the budget.
   bool unhurried = false;
+
+  // Hears what a run costs, with its preparation and its check.
+  std::function<void(Nanoseconds)> pace = [](Nanoseconds) {};
 };
 
 // Runs the cases in shuffled rounds on shared buffers, pinned by the first one's plan.

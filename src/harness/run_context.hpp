@@ -73,7 +73,13 @@ class RunContext {
   // For what the user should know, and that spoils no figure. Each text is passed on once.
   void note(const std::string& text);
 
-  void progress(std::string_view what, double fraction) const { listener_.progress(what, fraction); }
+  // `fraction` is of one measurement.
+  void progress(std::string_view what, double fraction) const {
+    listener_.progress(what, whole_progress ? whole_progress() : fraction);
+  }
+
+  // If set, the fraction of a whole question that is done, which is shown instead.
+  std::function<double()> whole_progress;
 
   // Adds one measurement's account. Warns once others have taken much of the measuring threads' CPUs. Every
   // rank must call it.

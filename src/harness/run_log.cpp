@@ -45,6 +45,7 @@ RunLog::~RunLog() = default;
 
 void RunLog::keep(const Result& result) {
   if (files_) files_->add(result.record);
+  has_rows_ = true;
   auto& facts = cases_[result.record.step];
   for (const auto& [name, value] : result.facts) facts[name] = value;
   if (!result.placement_faults.empty()) facts["placement_faults"] = join(result.placement_faults, "; ");

@@ -39,6 +39,8 @@ class RunLog {
   // Saves unless saving would then take a noticeable part of the run, as it would with many thousand cases.
   void checkpoint();
 
+  [[nodiscard]] bool has_rows() const { return has_rows_; }
+
   // {"run": PATH, "measurement": PATH}
   [[nodiscard]] Json paths() const;
 
@@ -49,6 +51,7 @@ class RunLog {
   std::map<std::string, std::map<std::string, std::string>> cases_;
   std::optional<ResultFiles> files_;
   Nanoseconds next_checkpoint_{};
+  bool has_rows_ = false;
 };
 
 }  // namespace readbench

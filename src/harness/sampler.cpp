@@ -46,8 +46,8 @@ void add_per_run(Sample& total, const Sample& part, std::size_t runs) {
 }
 
 // Times `work` as the operation's `stages`, or with none as a whole.
-template <class Work>
-Sample time_work(const Operation& operation, std::span<const Stage> stages, Clock& clock, Work work) {
+template <class Body>
+Sample time_work(const Operation& operation, std::span<const Stage> stages, Clock& clock, Body work) {
   Sample sample;
   const std::size_t faults_before = page_fault_count();
   const auto lost_before = clock.lost();
@@ -74,6 +74,30 @@ Sample time_work(const Operation& operation, std::span<const Stage> stages, Cloc
     sample.lost_seconds += to_seconds(watch.lost(stage));
   }
   return sample;
+}
+
+// `possible_rounds` is what the budget gives at this pace. Short of the least rounds, only the fastest few
+// contenders stay. Short of a good number, those go whose every sample is well behind the leader's median.
+void drop_losers(std::vector<std::size_t>& order, const std::vector<std::vector<Sample>>& samples,
+                 std::size_t first_contender, double possible_rounds) {
+  constexpr std::size_t finalists = 3;
+  constexpr double clear_loss = 1.25;
+  const auto times_of = [&](std::size_t arm) {
+    std::vector<double> times;
+    times.reserve(samples[arm].size());
+    for (const auto& sample : samples[arm]) times.push_back(sample.seconds);
+    return times;
+  };
+  auto field = order;
+  std::erase_if(field, [&](std::size_t arm) { return arm < first_contender; });
+  if (field.size() <= finalists || possible_rounds >= good_rounds) return;
+  std::ranges::sort(field, {}, [&](std::size_t arm) { return median(times_of(arm)); });
+  const double lead = median(times_of(field.front()));
+  const bool judged = samples[field.front()].size() >= least_rounds;
+  for (const auto arm : std::span(field).subspan(finalists)) {
+    if (possible_rounds < least_rounds || (judged && std::ranges::min(times_of(arm)) > clear_loss * lead))
+      std::erase(order, arm);
+  }
 }
 
 }  // namespace
@@ -185,30 +209,44 @@ Sample Sampler::take_undisturbed(std::size_t index, Ranks& ranks, bool observed)
   }
 }
 
-std::vector<std::vector<Sample>> Sampler::rounds(Nanoseconds budget, std::size_t most_rounds, Ranks& ranks) {
+void Sampler::warm_up_all(std::optional<std::size_t> first_contender) {
   const auto start = clock_.now();
-  auto order = first_numbers(arms_.size());
-  for (const auto arm : order) {
-    warm_up(arm);
+  std::size_t warmed = 0;
+  while (warmed < arms_.size()) {
+    const double seconds = warm_up(warmed);
     Sample unused;
-    finish(arm, unused);
+    finish(warmed++, unused);
+    // The other contenders find their buffers ready, and cold code is nothing beside so long a run.
+    if (first_contender && warmed > *first_contender && seconds > 10 * brief_seconds) break;
   }
+  hooks_.pace((clock_.now() - start) / warmed);
+}
 
+std::vector<std::vector<Sample>> Sampler::rounds(Nanoseconds budget, const RoundLimits& limits,
+                                                 Ranks& ranks) {
+  const auto start = clock_.now();
+  warm_up_all(limits.first_contender);
+
+  auto order = first_numbers(arms_.size());
   std::vector<std::vector<Sample>> samples(arms_.size());
   for (std::size_t round = 1;; ++round) {
     const auto round_start = clock_.now();
     shuffle_arms(order, random_);
     for (const auto arm : order) {
-      if (round <= least_rounds) throw_if_interrupted();
+      if (round <= limits.least) throw_if_interrupted();
       samples[arm].push_back(take_undisturbed(arm, ranks, round == 1));
-      hooks_.progress(std::max(ratio_of((clock_.now() - start).count(), budget.count()),
-                               ratio_of(round - 1, most_rounds)));
+      const double spent = ratio_of((clock_.now() - start).count(), budget.count());
+      hooks_.progress(
+          std::max(std::min(spent, ratio_of(round - 1, limits.least)), ratio_of(round - 1, limits.most)));
     }
-    if (round < least_rounds) continue;
-    // Rank 0 decides, by whether another round would fit.
     const auto now = clock_.now();
-    const bool enough =
-        round >= most_rounds || now - start + (now - round_start) > budget || pending_signal() != 0;
+    const double rounds_left = ratio_of((budget - (now - start)).count(), (now - round_start).count());
+    // Ranks would have to agree on who has lost.
+    if (limits.first_contender && ranks.size() == 1)
+      drop_losers(order, samples, *limits.first_contender, static_cast<double>(round) + rounds_left);
+    if (round < limits.least) continue;
+    // Rank 0 decides, by whether another round would fit.
+    const bool enough = round >= limits.most || rounds_left < 1 || pending_signal() != 0;
     if (ranks.exchange(enough ? "stop" : "").front() == "stop") return samples;
   }
 }

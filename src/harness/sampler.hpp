@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <random>
 #include <span>
 #include <vector>
@@ -33,9 +34,22 @@ struct Sample {
   [[nodiscard]] bool interrupted() const;
 };
 
+// How many rounds to take, within a budget.
+struct RoundLimits {
+  std::size_t most = 1000;
+  std::size_t least = least_rounds;  // taken even if they overrun the budget
+
+  // The arms from this one on do the same work on the same buffers, and only the fastest of them matter.
+  // Where time is short, those that have lost get no more samples.
+  std::optional<std::size_t> first_contender;
+};
+
 struct SamplerHooks {
   std::function<void()> after_run = [] {};               // on the measuring thread, outside the timed span
-  std::function<void(double)> progress = [](double) {};  // the fraction of the budget that is spent
+  std::function<void(double)> progress = [](double) {};  // the fraction of the sampling that is done
+
+  // What a run costs with its preparation and its check, as soon as that is known.
+  std::function<void(Nanoseconds)> pace = [](Nanoseconds) {};
 
   // Must call `run`, which is one prepared run of the arm in the first round: a trial run, or a long one.
   std::function<void(std::size_t arm, const std::function<void()>& run)> observe_once =
@@ -46,10 +60,10 @@ class Sampler {
  public:
   Sampler(std::span<Operation> operations, Clock& clock, std::uint64_t seed, SamplerHooks hooks = {});
 
-  // Samples by arm and then by round. The budget covers the warm-up, but least_rounds are always taken.
+  // Samples by arm and then by round. The budget covers the warm-up, but the least rounds are always taken.
   // A sample in which the thread lost its CPU is set aside and taken again within its round, while that
   // helps. A signal ends it early, with Interrupted unless there are that many already.
-  std::vector<std::vector<Sample>> rounds(Nanoseconds budget, std::size_t most_rounds, Ranks& ranks);
+  std::vector<std::vector<Sample>> rounds(Nanoseconds budget, const RoundLimits& limits, Ranks& ranks);
 
   // The fastest arm, by rounds in which the slower half drops out. Nothing is verified. Arm 0 wins a tie.
   std::size_t race(Nanoseconds budget);
@@ -72,6 +86,7 @@ class Sampler {
   };
 
   double warm_up(std::size_t arm);
+  void warm_up_all(std::optional<std::size_t> first_contender);
   Sample take(std::size_t arm, Ranks& ranks, bool observed = false);
   Sample take_undisturbed(std::size_t arm, Ranks& ranks, bool observed);
   void finish(std::size_t arm, Sample& sample);

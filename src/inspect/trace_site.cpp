@@ -55,12 +55,10 @@ TraceSite read_trace_site(const std::filesystem::path& file, std::size_t number)
           .shows_memory = burst.memory != Memory::unknown,
           .burst_s = burst.transfer,
           .without_wait = forecast_for(*inspection, site, process, {.unwaited = true}),
-          .with_speedup =
-              [inspection, number, process](double speedup) {
-                return forecast_for(*inspection, inspection->sites[number - 1], process,
-                                    {static_cast<float>(1 / speedup)});
-              },
-          .caveat = site.cause == Cause::sync || site.cause == Cause::none ? finding(*inspection, site) : ""};
+          .with_speedup = [inspection, number, process](double speedup) {
+            return forecast_for(*inspection, inspection->sites[number - 1], process,
+                                {static_cast<float>(1 / speedup)});
+          }};
 }
 
 }  // namespace readbench::programs

@@ -36,7 +36,6 @@ struct TraceSite {
   Forecast without_wait;
   std::function<Forecast(double speedup)>
       with_speedup;  // of such bursts' transfers, which the host still awaits
-  std::string caveat;
 };
 
 // `number` counts from 1, the costliest. Throws UsageError for a bad file, or a site that it lacks.

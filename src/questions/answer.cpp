@@ -111,7 +111,7 @@ void add_closing(Document& body, const RunFacts& run_facts, std::span<const Arm>
   std::size_t rounds = arms.front().seconds.size();
   for (const auto& arm : arms) {
     faults.insert(arm.placement_faults.begin(), arm.placement_faults.end());
-    rounds = std::min(rounds, arm.seconds.size());
+    if (arm.seconds.size() >= least_rounds) rounds = std::min(rounds, arm.seconds.size());
   }
   body.paragraph(fmt::format("Placement {}: {}.", faults.empty() ? "verified" : "seen",
                              observed_placement(arms.front())));
@@ -123,7 +123,7 @@ void add_closing(Document& body, const RunFacts& run_facts, std::span<const Arm>
 std::optional<std::string> overrun_note(const RunFacts& run_facts) {
   if (run_facts.spent_seconds <= tolerated_overrun * run_facts.allowed_seconds) return {};
   return fmt::format(
-      "this took {} for a --time of {}: at this size, set-up and the {} rounds that every arm "
+      "this took {} for a --time of {}: at this size, set-up and the {} rounds that a comparison "
       "needs take that long",
       format_seconds(run_facts.spent_seconds), format_seconds(run_facts.allowed_seconds), least_rounds);
 }

@@ -1,16 +1,25 @@
 #include "questions/arm_runner.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "base/error.hpp"
 #include "base/interrupt.hpp"
+#include "base/units.hpp"
 #include "dispatch/soft_device.hpp"
 #include "harness/measure.hpp"
 #include "host/facts.hpp"
 #include "host/memory.hpp"
 
 namespace readbench {
+namespace {
+
+// More rounds than this narrow an interval past what separate runs can repeat.
+constexpr std::size_t most_rounds = 200;
+
+}  // namespace
 
 ArmRunner::ArmRunner(const Question& question, RunContext& context, RunLog& log, double seconds)
     : question_(question),
@@ -18,7 +27,10 @@ ArmRunner::ArmRunner(const Question& question, RunContext& context, RunLog& log,
       log_(log),
       device_(context.device_info(question.scenario.device)),
       allowed_seconds_(seconds),
-      start_(steady_now()) {}
+      expected_seconds_(seconds),
+      start_(steady_now()) {
+  context_.whole_progress = [this] { return std::min(spent_seconds() / expected_seconds_, 0.99); };
+}
 
 void ArmRunner::require_room() const {
   const Case baseline = question_.readback(question_.scenario);
@@ -45,24 +57,55 @@ void ArmRunner::skip(const Case& measured, const std::string& reason) {
   skipped_.push_back({measured.arm, reason});
 }
 
-std::vector<Arm> ArmRunner::compare(const std::vector<Case>& cases, double portion) {
-  // More rounds than this narrow an interval past what separate runs can repeat.
-  constexpr std::size_t most_rounds = 200;
+void ArmRunner::forecast(Nanoseconds run_time) {
+  constexpr double tolerated_overrun = 1.5;
+  const double seconds = spent_seconds() + std::exchange(expected_runs_, 0) * to_seconds(run_time);
+  if (seconds <= expected_seconds_ || seconds <= spent_seconds() + 1) return;
+  expected_seconds_ = seconds;
+  if (seconds > tolerated_overrun * allowed_seconds_) {
+    context_.note(
+        fmt::format("this will take about {:.0f} s: at this size, a --time of {} is too short for {} rounds",
+                    seconds, format_seconds(allowed_seconds_), least_rounds));
+  }
+}
+
+std::vector<Arm> ArmRunner::measure_arms(const std::vector<Case>& cases, double portion,
+                                         const RoundLimits& limits) {
   constexpr double least_seconds = 1e-3;
-  const double left = std::max(allowed_seconds_ - to_seconds(steady_now() - start_), least_seconds);
+  const double left = std::max(allowed_seconds_ - spent_seconds(), least_seconds);
+  const Effort effort{.budget = from_seconds(left * portion),
+                      .rounds = limits,
+                      .pace = [this](Nanoseconds run_time) { forecast(run_time); }};
   std::vector<Arm> arms;
-  for (auto& result : measure(context_, cases, {from_seconds(left * portion), most_rounds}))
-    arms.push_back({std::move(result)});
+  for (auto& result : measure(context_, cases, effort)) arms.push_back({std::move(result)});
   for (auto& arm : arms) arm.speedup = paired_speedup(arms.front().seconds, arm.seconds);
   return arms;
 }
 
-std::vector<Arm> ArmRunner::try_out(const std::vector<Case>& cases, double portion) {
+std::vector<Arm> ArmRunner::compare(const std::vector<Case>& cases, double portion,
+                                    std::optional<std::size_t> first_contender) {
+  return measure_arms(cases, portion, {.most = most_rounds, .first_contender = first_contender});
+}
+
+std::vector<Arm> ArmRunner::try_out(const std::vector<Case>& cases, double portion, std::size_t least) {
   auto* const trace = std::exchange(context_.trace, nullptr);
-  auto arms = compare(cases, portion);
+  auto arms = measure_arms(cases, portion, {.most = most_rounds, .least = least});
   context_.trace = trace;
   throw_if_interrupted();
   return arms;
+}
+
+std::vector<Arm> ArmRunner::compare_if_room(const std::vector<Case>& cases, double portion,
+                                            const std::string& part) {
+  try {
+    auto arms = compare(cases, portion);
+    keep(arms);
+    return arms;
+  } catch (const Unavailable& lack) {
+    if (context_.ranks().size() > 1) throw;
+    skip(cases.front().as(part), lack.what());
+    return {};
+  }
 }
 
 void ArmRunner::keep(std::span<const Arm> arms) {
@@ -83,7 +126,7 @@ RunFacts ArmRunner::run_facts() const {
           .skipped = skipped_,
           .cpu_model = host_facts().cpu_model,
           .allowed_seconds = allowed_seconds_,
-          .spent_seconds = to_seconds(steady_now() - start_)};
+          .spent_seconds = spent_seconds()};
 }
 
 }  // namespace readbench

@@ -1,16 +1,21 @@
 // Measures a question's arms in shuffled rounds, within the time that the whole question has.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "harness/run_log.hpp"
+#include "harness/sampler.hpp"
 #include "questions/arm.hpp"
 #include "questions/question.hpp"
 
 namespace readbench {
+
+// Enough to tell a clear gain, where a later measurement has the last word.
+inline constexpr std::size_t rough_rounds = 2;
 
 struct SkippedArm {
   std::string name;
@@ -26,9 +31,20 @@ struct RunFacts {
   double spent_seconds = 0;
 };
 
+// What planning asks of the host. Tests script it.
+struct Trials {
+  std::function<std::optional<std::string>(const Case&)> why_not;
+
+  // A measurement in `portion` of the time that is left.
+  std::function<std::vector<Arm>(const std::vector<Case>&, double portion)> measure;
+};
+
 class ArmRunner {
  public:
   ArmRunner(const Question& question, RunContext& context, RunLog& log, double seconds);
+  ~ArmRunner() { context_.whole_progress = nullptr; }
+  ArmRunner(const ArmRunner&) = delete;
+  ArmRunner& operator=(const ArmRunner&) = delete;
 
   [[nodiscard]] RunContext& context() const { return context_; }
   [[nodiscard]] const DeviceInfo& device() const { return device_; }
@@ -40,11 +56,21 @@ class ArmRunner {
   bool admits(const Case& measured);
   void skip(const Case& measured, const std::string& reason);
 
-  // Measures in `portion` of the time that is left. Each speedup is over the first arm.
-  std::vector<Arm> compare(const std::vector<Case>& cases, double portion = 1);
+  // The least that the question will do, in runs as long as those of its next measurement. If they cannot fit
+  // in its time, a note then says how long it will take.
+  void expect_runs(double runs) { expected_runs_ = runs; }
 
-  // The same as a step towards an answer, whose rows are not kept and which is never traced.
-  std::vector<Arm> try_out(const std::vector<Case>& cases, double portion);
+  // Measures in `portion` of the time that is left. Each speedup is over the first arm.
+  std::vector<Arm> compare(const std::vector<Case>& cases, double portion = 1,
+                           std::optional<std::size_t> first_contender = {});
+
+  // The same as a step towards an answer, which is never traced. A rough one may have as few as `least`
+  // rounds.
+  std::vector<Arm> try_out(const std::vector<Case>& cases, double portion, std::size_t least = least_rounds);
+
+  // compare() and keep(), for a part that the answer can do without. Where memory is lacking, it is recorded
+  // as skipped, under that name.
+  std::vector<Arm> compare_if_room(const std::vector<Case>& cases, double portion, const std::string& part);
 
   // Saves the arms' rows, and then throws Interrupted if a signal cut their rounds short.
   void keep(std::span<const Arm> arms);
@@ -52,11 +78,17 @@ class ArmRunner {
   [[nodiscard]] RunFacts run_facts() const;
 
  private:
+  std::vector<Arm> measure_arms(const std::vector<Case>& cases, double portion, const RoundLimits& limits);
+  void forecast(Nanoseconds run_time);
+  [[nodiscard]] double spent_seconds() const { return to_seconds(steady_now() - start_); }
+
   const Question& question_;
   RunContext& context_;
   RunLog& log_;
   const DeviceInfo& device_;
   double allowed_seconds_;
+  double expected_seconds_;
+  double expected_runs_ = 0;
   Nanoseconds start_;
   std::vector<SkippedArm> skipped_;
 };

@@ -21,6 +21,12 @@ struct CostFit {
   Estimate per_byte_seconds;
   Estimate break_even_bytes;  // the shard whose bytes cost as much as its command
   double worst_error = 0;     // of any point's median, as a fraction
+
+  // Whether the line describes the times. A cliff, or a cost that had to be held at zero, shows that it does
+  // not.
+  [[nodiscard]] bool holds() const {
+    return worst_error < 1.0 / 3 && per_command_seconds.low > 0 && per_byte_seconds.low > 0;
+  }
 };
 
 // Needs two points that differ in their bytes per command. With fewer than four there is no fixed cost.

@@ -12,7 +12,7 @@ namespace {
 bool has_own_passes(const Scenario& s) {
   const ReadMethod& method = s.method;
   if (method.direction != Direction::to_host) return false;
-  if (s.workload.mesh.devices() > 1) return true;
+  if (s.workload.on_mesh()) return true;
   const bool lands_as_sent = method.strategy == Strategy::strip_after || method.strategy == Strategy::direct;
   // A card's reader drops the padding of rows as it copies.
   return lands_as_sent && !s.workload.arrives_packed() &&
@@ -54,6 +54,7 @@ std::vector<std::string> method_assumptions(const Scenario& scenario, const Meth
   add(!known.to && scenario.converts(), "you need " + host_type_names(method.to) + " (--to)");
   if (is_ttnn_call(method.strip)) {
     add(!known.strip, "you call ttnn.to_torch (--strip)");
+    add(!known.dest && is_reused(method.dest), "a host tensor that you keep (--dest)");
     return phrases;
   }
   add(!known.dest, is_reused(method.dest)        ? "buffers that you keep (--dest)"

@@ -185,9 +185,11 @@ def test_each_fixs_flags_are_a_baseline_that_no_longer_needs_it(readbench):
 
 
 @pytest.mark.parametrize("question", ["diagnose", "ceiling", "sweep", "padding"])
-def test_two_runs_of_a_question_have_the_same_cases(readbench, question):
+def test_an_answer_is_short_and_two_runs_have_the_same_cases(readbench, question):
     for name in "ab":
         readbench(question, *SMALL, *QUICK, "--name", name)
+    text = readbench(question, *SMALL, *QUICK).stdout
+    assert len(text.splitlines()) <= 24 and not re.search(r"\b(arms?|soft|ring)\b", text)
     assert set(readbench.cases("a")) == set(readbench.cases("b"))
 
 
@@ -249,7 +251,7 @@ def test_ceiling_has_every_kernel_and_the_users_own(readbench):
         *readbench.json("doctor")["kernels"],
     }
     copies = [arm for name, arm in arms.items() if name not in ("control", "read", "write")]
-    best = min(copies, key=lambda arm: arm["time_s"])
+    best = min((arm for arm in copies if arm["samples"] >= 6), key=lambda arm: arm["time_s"])
     assert verdict["ceiling_gbps"] == pytest.approx(102400 / best["time_s"] / 1e9)
     assert verdict["best_kernel"] == best["kernel"]
     assert verdict["observed_fraction"] == pytest.approx(2 / verdict["ceiling_gbps"])
@@ -301,17 +303,25 @@ def test_sweep_has_both_series_in_every_mode(readbench):
         assert arm["moved_bytes"] == (2048 * arm["cores"] if series == "shard" else 524288)
         assert arm["commands"] == (1 if arm["mode"] == "gather" else arm["cores"])
         assert arm["speedup"] == pytest.approx(arms[f"{series}-per-core-{arm['cores']}"]["time_s"] / arm["time_s"])
-    assert verdict["break_even_shard_bytes"] == pytest.approx(
-        verdict["per_command_s"] / max(verdict["per_byte_s"], 1e-12)
-    )
-    assert verdict["per_command_interval_s"][0] <= verdict["per_command_s"] <= verdict["per_command_interval_s"][1]
+    assert (verdict["per_command_s"] is None) >= (verdict["worst_fit_error"] >= 1 / 3)
+    assert {(cell["count"], cell["bytes"]) for cell in verdict["winners"]} >= {(1, 64), (100, 64), (8, 2 << 20)}
     assert verdict["issue_with_waiter_s"] > 0 and verdict["device_commands_s"] == pytest.approx(16e-6)
 
 
 def test_sweep_says_plainly_when_batching_cannot_help(readbench):
     text = readbench("sweep", "--shape", "64x64", "--shard", "interleaved", "--cores", "1,4", *QUICK).stdout
     assert "Batching would not help" in " ".join(text.split())
-    assert len(re.findall(r"cores \| +1 +4\n", text)) == 2
+    assert re.search(r"pieces +64 B +512 B.*\n +1 +per-core", text)
+
+
+@pytest.mark.parametrize("sizes, pieces", [("64,4096", [64, 4096]), ("4KiB, 1,", None), ("2,048", [2048])])
+def test_sweep_crosses_the_counts_with_the_sizes(readbench, sizes, pieces):
+    flags = ["sweep", "--shape", "64x64", "--cores", "2,5", "--shard-bytes", sizes, *QUICK]
+    if pieces is None:
+        assert "--shard-bytes" in readbench(*flags, code=2).stderr
+    else:
+        cells = readbench.json(*flags)["verdict"]["winners"]
+        assert [(cell["count"], cell["bytes"]) for cell in cells] == [(n, size) for n in (2, 5) for size in pieces]
 
 
 def test_html_is_the_report_of_the_same_run(readbench):

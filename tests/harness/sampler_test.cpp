@@ -34,7 +34,7 @@ class ScriptedSampler : public testing::Test, public Clock {
 
   auto rounds(Nanoseconds budget, std::size_t most = 1000, std::uint64_t seed = 1) {
     log.clear();
-    return Sampler(operations, *this, seed).rounds(budget, most, alone);
+    return Sampler(operations, *this, seed).rounds(budget, {most}, alone);
   }
 
   // Another process has the CPU for this long.
@@ -97,7 +97,7 @@ TEST_F(ScriptedSampler, ATinyOperationIsRepeatedWithinASample) {
   add('c', 2us);
   add('w', 100ns).repeatable = true;
   Sampler sampler(operations, *this, 1);
-  const auto samples = sampler.rounds(1ns, 10, alone);
+  const auto samples = sampler.rounds(1ns, {10}, alone);
   EXPECT_THAT(sampler.repeats(0), testing::AllOf(testing::Ge(5), testing::Le(6)));
   EXPECT_EQ(sampler.repeats(1), 2048);
   EXPECT_NEAR(samples[0][0].seconds, 2e-6, 1e-15);
@@ -136,7 +136,7 @@ TEST_F(ScriptedSampler, WaitingForOtherRanksIsNotCharged) {
     int rounds = 0;
   } ranks(time);
   add('a', 4ms);
-  const auto samples = Sampler(operations, *this, 1).rounds(1ns, 1000, ranks).front();
+  const auto samples = Sampler(operations, *this, 1).rounds(1ns, {1000}, ranks).front();
   EXPECT_EQ(samples.size(), least_rounds + 2);  // rank 0 decides, whatever our own budget
   EXPECT_THAT(seconds_of(samples), testing::Each(testing::DoubleEq(0.004)));
   EXPECT_GE(time, 800ms);
@@ -171,7 +171,7 @@ TEST_F(ScriptedSampler, AnInterruptedSampleIsTakenAgainWithinItsRound) {
   add('a', [&] { return ++runs % 4 == 0 ? 2ms + preempt(3ms) : 2ms; });
   add('b', 5ms);
   Sampler sampler(operations, *this, 1);
-  const auto samples = sampler.rounds(1h, 30, alone);
+  const auto samples = sampler.rounds(1h, {30}, alone);
   EXPECT_THAT(seconds_of(samples[0]), testing::AllOf(testing::SizeIs(30), testing::Each(0.002)));
   EXPECT_EQ(samples[1].size(), 30);
   EXPECT_EQ(sampler.samples_set_aside(0), 10);
@@ -182,7 +182,7 @@ TEST_F(ScriptedSampler, ARunThatIsAlwaysInterruptedLosesTheWaitOnlyIfItsWorkStoo
   add('a', [&] { return 15ms + preempt(12ms); }).sole_worker = true;
   add('b', [&] { return 15ms + preempt(12ms); });
   Sampler sampler(operations, *this, 1);
-  const auto samples = sampler.rounds(1h, 20, alone);
+  const auto samples = sampler.rounds(1h, {20}, alone);
   EXPECT_THAT(seconds_of(samples[0]), testing::Each(testing::DoubleNear(0.015, 1e-12)));
   EXPECT_THAT(seconds_of(samples[1]), testing::Each(testing::DoubleNear(0.027, 1e-12)));
   EXPECT_TRUE(std::ranges::all_of(samples[0], &Sample::interrupted));
@@ -222,10 +222,33 @@ TEST_F(ScriptedSampler, EachArmIsObservedOnceAtNoExtraRun) {
   add('s', 100us);
   add('L', 5ms);
   const auto observe = [&](std::size_t, const std::function<void()>& run) { log += '(', run(), log += ')'; };
-  Sampler(operations, *this, 1, {.observe_once = observe}).rounds(1ns, 10, alone);
+  Sampler(operations, *this, 1, {.observe_once = observe}).rounds(1ns, {10}, alone);
   EXPECT_EQ(std::ranges::count(log, '('), 2);
   EXPECT_THAT(log, testing::AllOf(testing::HasSubstr(".(s).s"), testing::HasSubstr(".(L)")));
   EXPECT_EQ(std::ranges::count(log, 'L'), 1 + least_rounds);
+}
+
+TEST_F(ScriptedSampler, ContendersThatHaveLostGiveUpTheirTimeOnlyWhereItIsShort) {
+  add('z', 90ms);
+  for (const int ms : {20, 60, 21, 23, 22, 50}) add('c', std::chrono::milliseconds(ms));
+  const auto counts = [&](Nanoseconds budget) {
+    std::vector<std::size_t> taken;
+    for (const auto& arm :
+         Sampler(operations, *this, 1).rounds(budget, {.most = 40, .first_contender = 1}, alone))
+      taken.push_back(arm.size());
+    return taken;
+  };
+  EXPECT_THAT(counts(1h), testing::Each(40));
+  EXPECT_THAT(counts(5s), testing::ElementsAre(23, 23, 6, 23, 23, 23, 6));
+  EXPECT_THAT(counts(1ns), testing::ElementsAre(6, 6, 1, 6, 1, 6, 1));
+}
+
+TEST_F(ScriptedSampler, ProgressFollowsTheRoundsWhereTheyOverrunTheBudget) {
+  add('a', 50ms);
+  std::vector<double> shown;
+  Sampler(operations, *this, 1, {.progress = [&](double done) { shown.push_back(done); }})
+      .rounds(1ns, {}, alone);
+  EXPECT_THAT(shown, testing::ElementsAre(0, 1.0 / 6, 2.0 / 6, 3.0 / 6, 4.0 / 6, 5.0 / 6));
 }
 
 }  // namespace

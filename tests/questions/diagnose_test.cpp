@@ -168,12 +168,13 @@ TEST_F(Diagnosis, RemovingThePaddingMeasuresWhatTheNamedOpsGive) {
 TEST_F(Diagnosis, OffersAUserOfTtnnOnlyWhatPythonCanDo) {
   scenario.workload = {.shape = {1000, 1000}, .card = Card::wormhole};
   scenario.method.strip = StripPass::ttnn;
-  EXPECT_THAT(offered(), are_named({"use-to-torch", "remove-padding", "batch-commands"}));
+  EXPECT_THAT(offered(),
+              are_named({"use-to-torch", "remove-padding", "batch-commands", "reuse-destination"}));
   EXPECT_THAT(offered().at("batch-commands").advice.how, HasSubstr("sharded_to_interleaved"));
 
   scenario.workload = {
       .shape = {32, 4096}, .order = Order::row, .sharding = Sharding::interleaved, .card = Card::wormhole};
-  EXPECT_THAT(offered(), are_named({"direct-read"}));
+  EXPECT_THAT(offered(), are_named({"use-to-torch", "direct-read"}));
   EXPECT_THAT(offered().at("direct-read").advice.how, HasSubstr("ttnn.copy_device_to_host_tensor"));
 
   scenario.workload.mesh = {1, 8, {std::nullopt, 1}};
@@ -267,6 +268,23 @@ TEST_F(Diagnosis, AGpuGetsItsOwnFixesInItsOwnCalls) {
   scenario.workload = dense_tensor({1}, Dtype::f32);
   EXPECT_THAT(said(find({{"baseline", {0.01, {{"device_time(s)", 8e-6}}}}})),
               AllOf(HasSubstr("one round trip"), Not(HasSubstr("B/s"))));
+}
+
+TEST_F(Diagnosis, PutsItsGainIntoTheTracesReplay) {
+  scenario = {dense_tensor({1 << 20}, Dtype::f32), Runtime::cuda};
+  // A step of 20 ms holds one burst of 10 ms.
+  options.site = {
+      .cause = Cause::sync,
+      .sourced = {scenario},
+      .burst_s = 0.01,
+      .without_wait = {0.02, 0.012, true},
+      .with_speedup = [](double speedup) { return programs::Forecast{0.02, 0.01 + 0.01 / speedup, true}; }};
+  const std::map<std::string, Scripted> script{{"baseline", {4, {}, 0}}, {"reuse-destination", {1, {}, 0}}};
+  EXPECT_THAT(said(find(script)),
+              AllOf(HasSubstr("Without the wait, a step of 20.0 ms becomes 12.0 ms"),
+                    HasSubstr("with reuse-destination, a step of 20.0 ms becomes 17.0 ms")));
+  device = scripted_gpu();
+  EXPECT_THAT(said(find(script)), HasSubstr("with reuse-destination, a step of 20.0 ms becomes 12.5 ms"));
 }
 
 TEST_F(Diagnosis, WithoutTheGpuOnlyTheHostsShareIsPromised) {

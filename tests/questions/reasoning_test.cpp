@@ -8,7 +8,6 @@
 #include "questions/fit.hpp"
 #include "questions/observed.hpp"
 #include "questions/padding/prediction.hpp"
-#include "questions/sweep/plot.hpp"
 #include "scenario/workload_name.hpp"
 #include "support/errors.hpp"
 #include "support/workloads.hpp"
@@ -88,14 +87,6 @@ TEST(NumaMatrix, CopiesFromAndToEveryNodeOnEachNodeWithCpus) {
   EXPECT_THAT(groups[1][0].name(), testing::EndsWith("/cpu:7/source-node:2/dest-node:2/arm:numa-2-2-2"));
   EXPECT_THAT(groups[1][3].name(), testing::HasSubstr("/cpu:7/source-node:5/dest-node:2/"));
   EXPECT_THAT(numa_matrix({&hugepage_copy()}, {.cpus = {{}}, .nodes = {{0}}}), testing::IsEmpty());
-}
-
-TEST(Plot, PutsEachMarkAtItsTime) {
-  EXPECT_EQ(plot_times({"1", "64"}, {{'P', {1e-6, 1e-4}}, {'G', {1e-6, 1e-5}}}, 3),
-            "   100 us |             P\n"
-            "          |             G\n"
-            "  1.00 us |     PG\n"
-            "    cores |      1     64\n");
 }
 
 }  // namespace

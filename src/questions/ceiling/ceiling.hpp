@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "host/pcie_link.hpp"
 #include "questions/answer.hpp"
 #include "questions/ceiling/conditions.hpp"
+#include "questions/ceiling/link.hpp"
 #include "questions/observed.hpp"
 
 namespace readbench {
@@ -20,6 +20,7 @@ struct CeilingOptions {
   bool conditions = true;
   std::optional<Observed> observed;
   Cache cache = Cache::cold;
+  std::vector<DeviceName> other_devices;  // to read at once with the question's own
   double seconds = 13;
 };
 
@@ -29,8 +30,7 @@ struct CeilingArms {
   std::vector<Condition> conditions;
   std::vector<Arm> by_condition;
   std::vector<Arm> numa;
-  std::vector<Arm> link;
-  std::optional<PcieChain> pcie;
+  LinkArms link;
 };
 
 // A way to copy that the user's figure is held against.
@@ -59,8 +59,7 @@ struct CeilingFinding {
   std::optional<Estimate> copy_then_read_speedup;
   std::optional<Estimate> copy_for_reading_speedup;
 
-  std::optional<double> to_host_rate;
-  std::optional<double> to_device_rate;
+  std::optional<LinkFinding> link;
   std::optional<ObservedCopy> observed;
 };
 

@@ -21,13 +21,12 @@ std::vector<std::size_t> thread_counts(std::size_t cpus) {
 
 }  // namespace
 
-std::vector<Condition> conditions_for(const Arm& reference_arm, std::size_t pieces,
+std::vector<Condition> conditions_for(const Arm& reference_arm, std::size_t bytes, std::size_t pieces,
                                       const std::vector<std::size_t>& threads, ArmRunner& runner) {
   RunContext& context = runner.context();
-  const Case& reference = reference_arm.measured;
+  const Case reference = reference_arm.measured.with(axis::bytes, bytes);
   const Plan plan = context.plan_for(reference);
-  const std::size_t bytes = reference[axis::bytes];
-  std::vector<Condition> conditions{{"reference", "as above", reference},
+  std::vector<Condition> conditions{{"reference", "no special condition", reference},
                                     {"control", "the same again", reference}};
   const auto add_if_has = [&](Pages pages, const Condition& condition) {
     // Beside the reference's own source, which may come from the same pool, on every rank of this host.
@@ -58,7 +57,7 @@ std::vector<Condition> conditions_for(const Arm& reference_arm, std::size_t piec
   add_dest(Dest::fresh_huge, "fresh destination, advised to be huge");
   add_dest(Dest::zeroed, "fresh, zero-filled destination");
   const Case shifted = reference.with(axis::offset, sizeof(RecordHeader));
-  conditions.push_back({"offset", "source 16 B past a page, as in the ring", shifted});
+  conditions.push_back({"offset", "source 16 B past a page, as a card leaves it", shifted});
   if (pieces > 1) {
     conditions.push_back(
         {"pieces", fmt::format("in {} per-core pieces", pieces), reference.with(axis::pieces, pieces)});

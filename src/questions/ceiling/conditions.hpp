@@ -22,9 +22,9 @@ struct Condition {
 
 inline constexpr std::string_view read_after_condition = "read-after";
 
-// The first is the case of `reference_arm` itself, and the second its control. Those that this host cannot
-// provide are recorded as skipped. With no `threads`, the counts go up to the node's CPUs.
-std::vector<Condition> conditions_for(const Arm& reference_arm, std::size_t pieces,
+// The first is the case of `reference_arm` at that size, and the second its control. Those that this host
+// cannot provide are recorded as skipped. With no `threads`, the counts go up to the node's CPUs.
+std::vector<Condition> conditions_for(const Arm& reference_arm, std::size_t bytes, std::size_t pieces,
                                       const std::vector<std::size_t>& threads, ArmRunner& runner);
 
 // For each node that has CPUs, a copy from every node into that one, and from that one into every other.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/units.hpp"
 #include "hugepage/pool.hpp"
 
 namespace readbench {
@@ -41,6 +42,14 @@ void find_second_fix(DiagnoseFinding& finding) {
   if (next != finding.together.end()) finding.second = *next;
 }
 
+// Without the device, only the host's share was measured. What the fix saves of that comes off the trace's
+// time.
+programs::Forecast forecast_of(const DiagnoseFinding& finding, const programs::TraceSite& site) {
+  const double before = finding.arms.front().frame_seconds();
+  const double whole = finding.run_facts.device.host_only ? std::max(site.burst_s, before) : before;
+  return site.with_speedup(whole / (whole - before + finding.advised().frame_seconds()));
+}
+
 void hold_against_target(DiagnoseFinding& finding, double target_fps) {
   const Arm& baseline = finding.arms.front();
   for (const auto& arm : finding.arms) {
@@ -49,13 +58,15 @@ void hold_against_target(DiagnoseFinding& finding, double target_fps) {
       finding.meets_target.push_back(arm.name());
   }
   const Scenario& scenario = finding.options.question.scenario;
+  // A link's rate and a command's cost are one device's.
+  const std::size_t devices = scenario.workload.mesh.devices();
   const Figures& figures = baseline.figures;
   const double commands =
-      static_cast<double>(baseline.count("commands")) * scenario.share.command_seconds.value_or(0);
+      ratio_of(baseline.count("commands"), devices) * scenario.share.command_seconds.value_or(0);
   const double apart = baseline.time() - figures.seconds_in(Stage::generate) -
                        figures.seconds_in(Stage::copy) - figures.seconds_in(Stage::device);
   const double link_seconds = 1 / target_fps - commands - apart - finding.verdict.rest_seconds;
-  if (link_seconds > 0) finding.link_rate_needed = static_cast<double>(figures.moved_bytes) / link_seconds;
+  if (link_seconds > 0) finding.link_rate_needed = ratio_of(figures.moved_bytes, devices) / link_seconds;
 }
 
 std::optional<std::string> why_not_here(const Case& measured, RunContext& context) {
@@ -94,6 +105,7 @@ DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePl
   finding.arms = std::move(arms);
   settle_all(finding, plan);
   find_second_fix(finding);
+  if (options.site && finding.verdict.fix) finding.forecast = forecast_of(finding, *options.site);
   if (options.target_fps) hold_against_target(finding, *options.target_fps);
   return finding;
 }
@@ -101,10 +113,16 @@ DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePl
 DiagnoseFinding ask(const DiagnoseOptions& options, RunContext& context, RunLog& log) {
   ArmRunner runner(options.question, context, log, options.seconds);
   runner.require_room();
+  // Each fix is tried and then measured. Some are much shorter than the baseline, and some are tried again.
+  const auto fixes = std::ranges::count_if(all_fixes(), [&](const Fix& fix) {
+    return fix.change != nullptr && fix.applies(options.question.scenario);
+  });
+  runner.expect_runs(static_cast<double>((fixes + 2) * (rough_rounds + least_rounds + 2)));
   const DiagnosePlan plan = plan_diagnose(
-      options.question, {.why_not = [&](const Case& measured) { return why_not_here(measured, context); },
-                         .measure = [&](const std::vector<Case>& cases,
-                                        double portion) { return runner.try_out(cases, portion); }});
+      options.question,
+      {.why_not = [&](const Case& measured) { return why_not_here(measured, context); },
+       .measure = [&](const std::vector<Case>& cases,
+                      double portion) { return runner.try_out(cases, portion, rough_rounds); }});
   for (const auto& [measured, reason] : plan.skipped) runner.skip(measured, reason);
   auto arms = runner.compare(plan.cases());
   auto finding = find_bottleneck(options, plan, std::move(arms), runner.run_facts());

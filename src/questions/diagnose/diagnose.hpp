@@ -34,6 +34,9 @@ struct DiagnoseFinding {
   std::optional<double> observed_seconds;
   std::vector<StageTime> explained_by;
 
+  // For a trace: what the advised fix makes of the program, by its replay.
+  std::optional<programs::Forecast> forecast;
+
   std::vector<std::string> meets_target;
   std::optional<double> link_rate_needed;  // for the target, in bytes a second
 

@@ -53,6 +53,15 @@ Json verdict_json(const DiagnoseFinding& finding) {
       {"meets_target", finding.meets_target},
       {"host_only", finding.run_facts.device.host_only}};
   if (finding.link_rate_needed) json["link_gbps_needed"] = *finding.link_rate_needed / 1e9;
+  if (const auto& site = finding.options.site) {
+    const auto json_of = [](const programs::Forecast& forecast) {
+      return Json{
+          {"before_s", forecast.before_s}, {"after_s", forecast.after_s}, {"of_step", forecast.of_step}};
+    };
+    json["trace"] = {{"cause", cause_names(site->cause)},
+                     {"with_fix", finding.forecast ? json_of(*finding.forecast) : Json()},
+                     {"without_wait", json_of(site->without_wait)}};
+  }
   if (finding.observed_seconds) {
     json["explained_by"] = Json::array();
     for (const auto& part : finding.explained_by) json["explained_by"].push_back(part.name);

@@ -96,6 +96,20 @@ std::string together_sentence(const DiagnoseFinding& finding) {
                      format_seconds(finding.frame_seconds(finding.arms.back())));
 }
 
+// a step of 24.5 ms becomes 0.4 ms
+std::string forecast_clause(const programs::Forecast& forecast) {
+  const auto subject =
+      fmt::format("{} {}", forecast.of_step ? "a step of" : "the whole", format_seconds(forecast.before_s));
+  if (forecast.after_s > 0.99 * forecast.before_s) return subject + " gains under 1%";
+  return subject + " becomes " + format_seconds(forecast.after_s);
+}
+
+// A wait for the read is no part of what is measured here, and often costs the program much more.
+std::string wait_sentence(const programs::TraceSite& site) {
+  return fmt::format("In the trace, the cost is waiting for the read. Without the wait, {}. {}",
+                     forecast_clause(site.without_wait), advice_for(Cause::sync, site.sourced.scenario).how);
+}
+
 // How the user's figure stands to the baseline's frame.
 std::string observed_sentence(const DiagnoseFinding& finding, double observed) {
   const double frame = finding.verdict.frame_seconds;
@@ -119,8 +133,13 @@ std::string observed_sentence(const DiagnoseFinding& finding, double observed) {
 void add_opening(Answer& answer, const DiagnoseFinding& finding) {
   const Verdict& verdict = finding.verdict;
   answer.headline = trim(today_sentence(finding) + " " + cause_sentence(finding));
+  if (const auto& site = finding.options.site; site && site->cause == Cause::sync)
+    answer.conclude(wait_sentence(*site));
   if (verdict.fix) {
     answer.conclude(fix_sentence(finding, *verdict.fix));
+    if (finding.forecast)
+      answer.conclude(fmt::format("In the trace, with {}, {}.", verdict.fix->planned.name(),
+                                  forecast_clause(*finding.forecast)));
   } else if (verdict.bottleneck == Cause::elsewhere) {
     answer.conclude(elsewhere_sentence(finding));
   } else {
@@ -131,7 +150,6 @@ void add_opening(Answer& answer, const DiagnoseFinding& finding) {
     answer.conclude(observed_sentence(finding, *finding.observed_seconds));
   if (const auto text = undecoded_text(finding.options.question.scenario); !text.empty())
     answer.conclude(text);
-  if (const auto& site = finding.options.site; site && !site->caveat.empty()) answer.conclude(site->caveat);
 }
 
 }  // namespace readbench

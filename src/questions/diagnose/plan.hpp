@@ -1,8 +1,6 @@
 // What `diagnose` measures: the baseline, its control, each fix that applies, and the fixes together.
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -33,14 +31,6 @@ struct DiagnosePlan {
 
   // The baseline first, then its control and the fixes, and last the chain if it is more than one of those.
   [[nodiscard]] std::vector<Case> cases() const;
-};
-
-// What planning asks of the host. Tests script it.
-struct Trials {
-  std::function<std::optional<std::string>(const Case&)> why_not;
-
-  // A short measurement in `portion` of the time that is left.
-  std::function<std::vector<Arm>(const std::vector<Case>&, double portion)> measure;
 };
 
 DiagnosePlan plan_diagnose(const Question& question, const Trials& trials);

@@ -13,9 +13,10 @@
 namespace readbench {
 namespace {
 
-// Each is of the time that is left by then. The cost of issuing, where it is measured, takes the rest.
-constexpr double total_series_portion = 0.62;
-constexpr double shard_series_portion = 0.9;
+// Each is of the time that is left by then.
+constexpr double total_series_portion = 0.35;
+constexpr double shard_series_portion = 0.15;
+constexpr double issue_portion = 0.05;
 
 Case point_case(const SweepOptions& options, std::size_t bytes, Mode mode, std::size_t cores) {
   return options.question.case_of(dispatch_readback())
@@ -35,7 +36,9 @@ SweepPlan plan_sweep(const SweepOptions& options, ArmRunner& runner) {
     throw UsageError(fmt::format("{} B cannot be spread over {} cores", bytes, *counts.rbegin()),
                      {"give --cores smaller counts"});
   }
-  if (counts.size() == 1 && *counts.begin() * options.shard_bytes == bytes) {
+  const std::size_t shard_bytes =
+      options.shard_bytes.empty() ? SweepPlan{}.shard_bytes : options.shard_bytes.front();
+  if (counts.size() == 1 && *counts.begin() * shard_bytes == bytes) {
     throw UsageError("both series would be the same single point",
                      {"give more core counts, such as --cores 1,8,64"});
   }
@@ -43,17 +46,18 @@ SweepPlan plan_sweep(const SweepOptions& options, ArmRunner& runner) {
       counts, {}, [&](std::size_t count) { return std::abs(std::log(ratio_of(count, own))); });
   if (const auto reason = runner.context().why_not(point_case(options, bytes, Mode::per_core, nearest)))
     throw Unavailable(*reason);
-  auto modes = runner.device().modes;
+  std::vector<Mode> modes;
+  for (const auto& name : mode_names.all()) modes.push_back(mode_names.parse(name));
   std::erase_if(modes, [&](Mode mode) {
     return !runner.admits(point_case(options, bytes, mode, nearest).as(mode_names(mode)));
   });
-  return {{counts.begin(), counts.end()}, modes, bytes, nearest};
+  return {{counts.begin(), counts.end()}, modes, bytes, nearest, shard_bytes};
 }
 
 std::vector<Arm> measure_series(const SweepOptions& options, const SweepPlan& plan, ArmRunner& runner,
                                 Series series, double portion) {
   const auto point = [&](Mode mode, std::size_t cores) {
-    const std::size_t bytes = series == Series::total ? plan.total_bytes : options.shard_bytes * cores;
+    const std::size_t bytes = series == Series::total ? plan.total_bytes : plan.shard_bytes * cores;
     return point_case(options, bytes, mode, cores).as(point_name(series, mode, cores));
   };
   std::vector<Case> cases;
@@ -75,8 +79,8 @@ CostFit fit_mode(const std::vector<Arm>& arms, Mode mode) {
   std::vector<CostPoint> points;
   for (const auto& arm : arms) {
     if (arm.measured[axis::mode] != mode || arm.name() == "control") continue;
-    points.push_back(
-        {static_cast<double>(arm.measured[axis::cores]), arm.record.at("moved_bytes"), arm.seconds});
+    points.push_back({static_cast<double>(arm.measured[axis::cores]),
+                      static_cast<double>(arm.figures.moved_bytes), arm.seconds});
   }
   return fit_costs(points);
 }
@@ -90,17 +94,42 @@ double most_gain(const Arm& per_core, const Arm& batched, const CostFit& fit) {
   return least_frame > 0 ? per_core.frame_seconds() / least_frame : HUGE_VAL;
 }
 
-Batching outcome_of(const Estimate& gain, const Estimate& control, double most) {
-  if (surely_pays(gain, control)) return Batching::helps;
+// What batching surely gains by the two fits.
+double least_gain(const Arm& per_core, const CostFit& alone, const CostFit& batched) {
+  const double saved = (alone.per_command_seconds.low - batched.per_command_seconds.high) *
+                       static_cast<double>(per_core.measured[axis::cores]);
+  const double time = std::max(per_core.time() - saved, per_core.time() / 2);
+  return per_core.frame_seconds() / per_core.figures.frame_seconds(time);
+}
+
+Batching outcome_of(const Estimate& gain, const Estimate& control, double least, double most) {
+  if (surely_pays(gain, control) || (least > worthwhile_speedup && gain.value > least_speedup))
+    return Batching::helps;
   if (most <= least_speedup) return Batching::does_not_help;
   if (helps(gain) && gain.value > control.high) return Batching::helps;
   return gain.high > worthwhile_speedup ? Batching::too_noisy : Batching::does_not_help;
 }
 
+// Those who ask which mode to use have pinned their memory, as the modes other than per-core need it to run
+// behind the host's back.
+ModeMap measure_map(const SweepOptions& options, ArmRunner& runner) {
+  Case read = options.question.case_of(dispatch_readback());
+  if (runner.device().pins_memory && !options.host_memory_given)
+    read = read.with(axis::host_memory, HostMemory::pinned);
+  ModeMap map =
+      map_modes(read, options.cores, options.shard_bytes,
+                {.why_not = [&](const Case& measured) { return runner.context().why_not(measured); },
+                 .measure = [&](const std::vector<Case>& cases,
+                                double portion) { return runner.try_out(cases, portion); }});
+  runner.keep(map.arms);
+  return map;
+}
+
 IssueCost measure_issue(const Question& question, ArmRunner& runner) {
   const auto arms =
       runner.compare({question.case_of(dispatch_generate()).with(axis::mode, Mode::per_core).as("no-waiter"),
-                      question.case_of(dispatch_launch()).as("waiter")});
+                      question.case_of(dispatch_launch()).with(axis::mode, Mode::per_core).as("waiter")},
+                     issue_portion);
   runner.keep(arms);
   return {arms[0].time() / arms[0].record.at("commands"), arms[1].record.at("generate_time(s)"),
           arms[1].count("cpu_min") == arms[1].count("cpu_max")};
@@ -124,8 +153,9 @@ SweepFinding find_command_cost(const SweepOptions& options, const SweepPlan& pla
     if (mode == Mode::per_core) continue;
     const Arm& batched = *find_arm(finding.arms, point_name(Series::total, mode, plan.own_cores));
     const Estimate gain = frame_speedup(per_core, batched);
-    const Batching outcome =
-        outcome_of(gain, control, most_gain(per_core, batched, finding.fits.at(Mode::per_core)));
+    const Batching outcome = outcome_of(
+        gain, control, least_gain(per_core, finding.fits.at(Mode::per_core), finding.fits.at(mode)),
+        most_gain(per_core, batched, finding.fits.at(Mode::per_core)));
     // A sure gain comes before a possible one, and that before none.
     const auto rank = [](Batching of, const Estimate& by) {
       return std::tuple(of == Batching::helps, of == Batching::too_noisy, by.value);
@@ -142,13 +172,15 @@ SweepFinding ask(const SweepOptions& options, RunContext& context, RunLog& log) 
   ArmRunner runner(options.question, context, log, options.seconds);
   const bool own_commands = runner.device().host_only;
   const SweepPlan plan = plan_sweep(options, runner);
+  runner.expect_runs(static_cast<double>(plan.cores.size() * plan.modes.size() * (least_rounds + 2)));
   auto arms = measure_series(options, plan, runner, Series::total, total_series_portion);
-  std::ranges::move(
-      measure_series(options, plan, runner, Series::shard, own_commands ? shard_series_portion : 1),
-      std::back_inserter(arms));
+  std::ranges::move(measure_series(options, plan, runner, Series::shard, shard_series_portion),
+                    std::back_inserter(arms));
   const auto issue = own_commands ? std::optional(measure_issue(options.question, runner)) : std::nullopt;
+  ModeMap map = measure_map(options, runner);
   auto finding = find_command_cost(options, plan, std::move(arms), runner.run_facts());
   finding.issue = issue;
+  finding.map = std::move(map);
   return finding;
 }
 

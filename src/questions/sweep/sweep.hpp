@@ -1,4 +1,4 @@
-// What does one command per core cost, and where does batching pay?
+// Which mode should I use, from which size, and what does one command cost?
 #pragma once
 
 #include <cstddef>
@@ -9,13 +9,15 @@
 
 #include "questions/answer.hpp"
 #include "questions/fit.hpp"
+#include "questions/sweep/mode_map.hpp"
 
 namespace readbench {
 
 struct SweepOptions {
   Question question;
   std::vector<std::size_t> cores;
-  std::size_t shard_bytes = 2048;
+  std::vector<std::size_t> shard_bytes;
+  bool host_memory_given = false;
   double seconds = 12;
 };
 
@@ -29,6 +31,7 @@ struct SweepPlan {
   std::vector<Mode> modes;
   std::size_t total_bytes = 0;
   std::size_t own_cores = 0;  // the count nearest to the workload's
+  std::size_t shard_bytes = 2048;
 };
 
 std::string point_name(Series series, Mode mode, std::size_t cores);
@@ -56,6 +59,7 @@ struct SweepFinding {
   Estimate gain{1, 1, 1};
 
   std::optional<IssueCost> issue;
+  ModeMap map;
 };
 
 SweepFinding find_command_cost(const SweepOptions& options, const SweepPlan& plan, std::vector<Arm> arms,

@@ -1,8 +1,10 @@
 // What `sweep` prints, and its JSON.
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
+
 #include "base/units.hpp"
-#include "questions/sweep/plot.hpp"
 #include "questions/sweep/sweep.hpp"
 
 namespace readbench {
@@ -12,121 +14,219 @@ const Arm& own_point(const SweepFinding& finding, Mode mode) {
   return *find_arm(finding.arms, point_name(Series::total, mode, finding.plan.own_cores));
 }
 
-std::string sweep_headline(const SweepFinding& finding) {
-  const SweepPlan& plan = finding.plan;
+// Only where the line fits.
+std::string command_sentence(const SweepFinding& finding) {
   const CostFit& fit = finding.fits.at(Mode::per_core);
-  const auto cost = fmt::format("One command costs {}{}, which is more than the copy for shards under {} B. ",
-                                format_seconds(fit.per_command_seconds.value),
-                                finding.run_facts.device.host_only ? " (host cost only)" : "",
-                                format_figure(fit.break_even_bytes.value));
-  const auto shards = fmt::format(
-      "{} with {} B each{}", counted(plan.own_cores, "core"), format_count(plan.total_bytes / plan.own_cores),
-      own_point(finding, Mode::per_core).device_seconds() > 0 ? ", counting the device's share" : "");
-  if (finding.batching == Batching::does_not_help)
-    return cost + fmt::format("Batching would not help on {}.", shards);
+  if (!fit.holds()) return "";
+  return fmt::format(
+      "One command costs {}{}, as much as moving {} B.", format_seconds(fit.per_command_seconds.value),
+      finding.run_facts.device.host_only ? " on the host" : "", format_figure(fit.break_even_bytes.value));
+}
+
+std::string batching_sentence(const SweepFinding& finding) {
+  const SweepPlan& plan = finding.plan;
+  const Arm& per_core = own_point(finding, Mode::per_core);
+  const auto today =
+      fmt::format("Today, {} of {} take {}{}.", counted(plan.own_cores, "piece"),
+                  format_size(plan.total_bytes / plan.own_cores), format_seconds(per_core.frame_seconds()),
+                  scope_text(finding.options.question));
+  if (finding.batching == Batching::does_not_help) return today + " Batching would not help them.";
   if (finding.batching == Batching::helps) {
-    return cost + fmt::format("On {}, {} is {} faster than per-core.", shards, mode_names(finding.best_mode),
-                              speedup_text(finding.gain.value));
+    return fmt::format("{} With {} they take {}, {} faster.", today, mode_names(finding.best_mode),
+                       format_seconds(own_point(finding, finding.best_mode).frame_seconds()),
+                       speedup_text(finding.gain.value));
   }
-  return cost + fmt::format(
-                    "The host was too noisy to tell whether batching helps on {}: {} measured {}x. Try a "
-                    "longer --time.",
-                    shards, mode_names(finding.best_mode), interval_text(finding.gain));
+  return fmt::format("{} The host was too noisy to tell whether batching helps: try a longer --time.", today);
+}
+
+std::string meaning_of(Mode mode, bool on_card) {
+  switch (mode) {
+    case Mode::per_core:
+      return on_card ? "a command and a doorbell for each piece" : "a copy and a wait for each piece";
+    case Mode::batched:
+      return on_card ? "the same commands behind one doorbell" : "a copy for each piece, and one wait";
+    case Mode::gather: return on_card ? "one command for all" : "a kernel that gathers, and one copy";
+    case Mode::batch_api: return "the runtime's batch call";
+    case Mode::graph: return "the copies replayed as a graph";
+    case Mode::gather_mapped: return "a kernel that reaches the host's memory itself";
+  }
+  return "";
+}
+
+void add_map(Document& body, const SweepFinding& finding) {
+  const ModeMap& map = finding.map;
+  std::vector<TableRow> rows{{"pieces"}};
+  for (const auto bytes : map.sizes) rows[0].push_back(format_size(bytes));
+  std::set<Mode> winners;
+  for (const auto count : map.counts) {
+    auto& row = rows.emplace_back(TableRow{format_count(count)});
+    for (const auto bytes : map.sizes) {
+      const auto cell = std::ranges::find_if(
+          map.cells, [&](const MapCell& of) { return of.count == count && of.bytes == bytes; });
+      row.push_back(cell == map.cells.end() ? "" : mode_names(cell->mode) + (cell->sure ? "" : "?"));
+      if (cell != map.cells.end()) winners.insert(cell->mode);
+    }
+  }
+  std::vector<std::string> legend{"With a ?, another way is about as fast, and the simpler is shown"};
+  for (const Mode mode : winners)
+    legend.push_back(mode_names(mode) + " is " + meaning_of(mode, finding.run_facts.device.host_only));
+  body.gap();
+  body.paragraph(fmt::format(
+      "The fastest way to move so many pieces of each size{}:",
+      finding.run_facts.device.pins_memory && !map.arms.empty()
+          ? ", with " + host_memory_names(map.arms.front().measured[axis::host_memory]) + " memory"
+          : ""));
+  body.table(rows, "r" + std::string(map.sizes.size(), 'l'));
+  body.detail(join(legend, "; ") + ".");
+}
+
+// For 64 pieces, use gather under 28 KiB, and from there batched.
+std::vector<std::string> threshold_sentences(const ModeMap& map) {
+  std::vector<std::string> sentences;
+  for (const auto count : map.counts) {
+    std::vector<std::string> steps;
+    std::string last;
+    for (const auto& crossover : map.crossovers) {
+      if (crossover.count != count) continue;
+      steps.push_back(fmt::format("{} under {}", mode_names(crossover.below), format_size(crossover.bytes)));
+      last = mode_names(crossover.above) + (crossover.tie_above ? ", which is as fast" : "");
+    }
+    if (!last.empty()) {
+      sentences.push_back(fmt::format("For {}, use {}, and from there {}.", counted(count, "piece"),
+                                      join(steps, ", "), last));
+    }
+  }
+  return sentences;
 }
 
 void add_series(Document& body, const SweepFinding& finding, Series series, const std::string& title) {
-  constexpr std::string_view marks = "PBGARM";
-  static_assert(marks.size() == mode_names.names.size());
   const SweepPlan& plan = finding.plan;
-  std::vector<std::string> labels;
-  std::vector<std::string> legend;
-  std::vector<Curve> curves;
-  labels.reserve(plan.cores.size());
-  for (const auto cores : plan.cores) labels.push_back(std::to_string(cores));
-  for (const auto mode : plan.modes) {
-    auto& curve = curves.emplace_back(Curve{marks[static_cast<std::size_t>(mode)], {}});
-    for (const auto cores : plan.cores)
-      curve.seconds.push_back(find_arm(finding.arms, point_name(series, mode, cores))->time());
-    legend.push_back(fmt::format("{} {}", curve.mark, mode_names(mode)));
+  std::vector<TableRow> rows{{"pieces"}};
+  for (const auto mode : plan.modes) rows[0].push_back(mode_names(mode));
+  for (const auto cores : plan.cores) {
+    auto& row = rows.emplace_back(TableRow{format_count(cores)});
+    for (const auto mode : plan.modes)
+      row.push_back(format_seconds(find_arm(finding.arms, point_name(series, mode, cores))->time()));
   }
+  body.paragraph(title + ":");
+  body.table(rows, std::string(rows[0].size(), 'r'));
   body.gap();
-  body.paragraph(fmt::format("{} ({}):", title, join(legend, ", ")));
-  body.figure(plot_times(labels, curves));
 }
 
 void add_fits(Document& body, const SweepFinding& finding) {
-  std::vector<TableRow> rows{
-      {"mode", "per core", "95% interval", "per byte", "95% interval", "break-even shard", "worst fit"}};
-  const auto picoseconds = [](double seconds) { return format_figure(seconds * 1e12); };
+  std::vector<TableRow> rows{{"mode", "per piece", "95% interval", "per byte", "break-even", "worst fit"}};
   for (const auto& [mode, fit] : finding.fits) {
-    rows.push_back(
-        {mode_names(mode), format_seconds(fit.per_command_seconds.value),
-         format_seconds(fit.per_command_seconds.low) + " - " + format_seconds(fit.per_command_seconds.high),
-         picoseconds(fit.per_byte_seconds.value) + " ps",
-         picoseconds(fit.per_byte_seconds.low) + "-" + picoseconds(fit.per_byte_seconds.high),
-         format_figure(fit.break_even_bytes.value) + " B", format_percent(fit.worst_error)});
+    const Estimate& command = fit.per_command_seconds;
+    if (!fit.holds()) {
+      rows.push_back({mode_names(mode), "no line fits", "", "", "", format_percent(fit.worst_error)});
+      continue;
+    }
+    rows.push_back({mode_names(mode), format_seconds(command.value),
+                    format_seconds(command.low) + " - " + format_seconds(command.high),
+                    format_figure(fit.per_byte_seconds.value * 1e12) + " ps",
+                    format_figure(fit.break_even_bytes.value) + " B", format_percent(fit.worst_error)});
   }
-  body.gap();
   body.paragraph("Fitted on both series:");
-  body.table(rows, "lrrrrrr");
+  body.table(rows, "lrrrrr");
   body.gap();
 }
 
 Json fit_json(const CostFit& fit) {
-  return {{"per_command_s", fit.per_command_seconds.value},
-          {"per_command_interval_s", interval_json(fit.per_command_seconds)},
-          {"per_byte_s", fit.per_byte_seconds.value},
-          {"per_byte_interval_s", interval_json(fit.per_byte_seconds)},
-          {"fixed_s", fit.fixed_seconds.value},
-          {"break_even_shard_bytes", fit.break_even_bytes.value},
-          {"break_even_interval_bytes", interval_json(fit.break_even_bytes)},
-          {"worst_fit_error", fit.worst_error}};
+  Json json{{"per_command_s", fit.per_command_seconds.value},
+            {"per_command_interval_s", interval_json(fit.per_command_seconds)},
+            {"per_byte_s", fit.per_byte_seconds.value},
+            {"per_byte_interval_s", interval_json(fit.per_byte_seconds)},
+            {"fixed_s", fit.fixed_seconds.value},
+            {"break_even_shard_bytes", fit.break_even_bytes.value},
+            {"break_even_interval_bytes", interval_json(fit.break_even_bytes)}};
+  if (!fit.holds()) {
+    for (auto& figure : json) figure = nullptr;
+  }
+  json["worst_fit_error"] = fit.worst_error;
+  return json;
+}
+
+Json sweep_verdict(const SweepFinding& finding) {
+  const bool host_only = finding.run_facts.device.host_only;
+  Json verdict{{"batching_helps", finding.batching == Batching::helps},
+               {"batching", batching_names(finding.batching)},
+               {"cores", finding.plan.own_cores},
+               {"host_only", host_only},
+               {"winners", Json::array()},
+               {"crossovers", Json::array()}};
+  for (const auto& [count, bytes, mode, seconds, sure] : finding.map.cells) {
+    verdict["winners"].push_back({{"bytes", bytes},
+                                  {"count", count},
+                                  {"mode", mode_names(mode)},
+                                  {"time_s", seconds},
+                                  {"sure", sure}});
+  }
+  for (const auto& [count, bytes, below, above, tie_above] : finding.map.crossovers) {
+    verdict["crossovers"].push_back(
+        {{"count", count}, {"bytes", bytes}, {"below", mode_names(below)}, {"above", mode_names(above)}});
+  }
+  verdict.update(fit_json(finding.fits.at(Mode::per_core)));
+  for (const auto& [mode, fit] : finding.fits) verdict["modes"][mode_names(mode)] = fit_json(fit);
+  if (finding.issue) {
+    verdict["issue_s"] = finding.issue->alone_seconds;
+    verdict["issue_with_waiter_s"] = finding.issue->waking_seconds;
+  }
+  if (const auto& seconds = finding.options.question.scenario.share.command_seconds)
+    verdict["device_commands_s"] = *seconds * static_cast<double>(finding.plan.own_cores);
+  return verdict;
+}
+
+void add_sweep_details(Document& details, const SweepFinding& finding) {
+  const SweepPlan& plan = finding.plan;
+  add_series(details, finding, Series::total, fmt::format("{} B in all", format_count(plan.total_bytes)));
+  add_series(details, finding, Series::shard,
+             fmt::format("{} B in each piece", format_count(plan.shard_bytes)));
+  add_fits(details, finding);
+  if (const auto& issue = finding.issue) {
+    details.paragraph(
+        fmt::format("A command's cost is issuing it and reading its record. Issuing alone takes {} with "
+                    "nobody waiting, as in the "
+                    "tables, and {} when it has to wake a reader that sleeps on the condition variable{}.",
+                    format_seconds(issue->alone_seconds), format_seconds(issue->waking_seconds),
+                    issue->on_one_cpu ? " (here on the same CPU)" : ""));
+  }
+  if (const auto text = share_text(finding.options.question); !text.empty()) details.paragraph(text);
+  add_workload(details, finding.options.question, finding.run_facts.device);
+  add_device_time(details, own_point(finding, Mode::per_core));
+  add_closing(details, finding.run_facts, finding.arms);
 }
 
 }  // namespace
 
 Answer answer_of(const SweepFinding& finding) {
-  const auto& [options, run_facts, plan, arms, fits, batching, best_mode, gain, issue] = finding;
-  Answer answer{.headline = sweep_headline(finding), .json = common_json(options.question, run_facts, arms)};
-  for (std::size_t i = 0; i < arms.size(); ++i) {
+  Answer answer{.headline = batching_sentence(finding),
+                .json = common_json(finding.options.question, finding.run_facts, finding.arms)};
+  for (std::size_t i = 0; i < finding.arms.size(); ++i) {
+    const Case& measured = finding.arms[i].measured;
     answer.json["arms"][i].update(
-        {{"cores", arms[i].measured[axis::cores]}, {"mode", mode_names(arms[i].measured[axis::mode])}});
+        {{"cores", measured[axis::cores]}, {"mode", mode_names(measured[axis::mode])}});
   }
-  Json& verdict = answer.json["verdict"] = {{"batching_helps", batching == Batching::helps},
-                                            {"batching", batching_names(batching)},
-                                            {"cores", plan.own_cores},
-                                            {"host_only", run_facts.device.host_only}};
-  verdict.update(fit_json(fits.at(Mode::per_core)));
-  for (const auto& [mode, fit] : fits) verdict["modes"][mode_names(mode)] = fit_json(fit);
+  answer.json["map"] = arms_json(finding.map.arms);
+  answer.json["verdict"] = sweep_verdict(finding);
+  if (const auto text = command_sentence(finding); !text.empty()) answer.conclude(text);
+  add_map(answer.body, finding);
 
-  Document& body = answer.body;
-  body.gap();
-  add_workload(body, options.question, run_facts.device);
-  add_series(body, finding, Series::total, fmt::format("{} B in all", format_count(plan.total_bytes)));
-  add_series(body, finding, Series::shard,
-             fmt::format("{} B on each core", format_count(options.shard_bytes)));
-  add_fits(body, finding);
-  if (issue) {
-    verdict["issue_s"] = issue->alone_seconds;
-    verdict["issue_with_waiter_s"] = issue->waking_seconds;
-    answer.conclude(fmt::format(
-        "A command's cost is issuing it and reading its record. Issuing alone takes {} with nobody waiting, "
-        "as in "
-        "the curves, and {} when it has to wake a reader that sleeps on the condition variable{}.",
-        format_seconds(issue->alone_seconds), format_seconds(issue->waking_seconds),
-        issue->on_one_cpu ? " (here on the same CPU)" : ""));
+  Document ending;
+  if (!finding.map.left_out.empty()) {
+    std::vector<std::string> names;
+    for (const Mode mode : finding.map.left_out) names.push_back(mode_names(mode));
+    ending.paragraph("Left out, as this device or this memory lacks them: " + join(names, ", ") + ".");
   }
-  const Arm& per_core = own_point(finding, Mode::per_core);
-  if (per_core.device_seconds() > 0) {
-    answer.conclude(fmt::format(
-        "The device's share is {} beside the host's {}, and one gather would make it {}. {}",
-        format_seconds(per_core.device_seconds()), format_seconds(per_core.time()),
-        format_seconds(own_point(finding, Mode::gather).device_seconds()), share_text(options.question)));
+  answer.body.gap();
+  for (const auto& sentence : threshold_sentences(finding.map)) {
+    if (lines_of(answer, ending) + 2 <= short_answer_lines) {
+      answer.conclude(sentence);
+    } else {
+      answer.details.paragraph(sentence);
+    }
   }
-  if (const auto& seconds = options.question.scenario.share.command_seconds)
-    verdict["device_commands_s"] = *seconds * static_cast<double>(plan.own_cores);
-  add_device_time(body, per_core);
-  add_closing(body, run_facts, arms);
+  answer.body.append(ending);
+  add_sweep_details(answer.details, finding);
   return answer;
 }
 

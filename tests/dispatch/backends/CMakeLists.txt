@@ -65,4 +65,5 @@ if(READBENCH_HAVE_CUDA)
 endif()
 
 readbench_program_test(test_devices.py device)
-set_tests_properties(test_devices PROPERTIES ENVIRONMENT_MODIFICATION ${leaks})
+readbench_program_test(test_device_questions.py device)
+set_tests_properties(test_devices test_device_questions PROPERTIES ENVIRONMENT_MODIFICATION ${leaks})
