@@ -6,5 +6,13 @@ source "$(dirname "$0")/setup.sh"
 
 # shellcheck disable=SC2119
 install_build_packages
+if (($# > 0)); then
+  build readbench_programs
+  exec "$root/build/bin/readbench" "$@"
+fi
+
+# The first answer needs neither the device plug-ins nor the other programs, so they follow it.
+build readbench
+stage "measuring"
+"$root/build/bin/readbench" diagnose
 build readbench_programs
-exec "$root/build/bin/readbench" "${@:-diagnose}"

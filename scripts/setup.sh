@@ -17,6 +17,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     libsimde-dev:simde/x86/avx512.h pybind11-dev:pybind11/pybind11.h python3-dev python3-numpy)
 }
 
+stage() { printf '[%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$1" >&2; }
+
 is_present() {
   local package=${1%%:*} sign=${1#*:} prefix prefixes
   [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] && return
@@ -42,10 +44,10 @@ install_packages() {
     "${as_root[@]}" true 2>/dev/null || obstacle="you are not root, and sudo does not work"
   fi
   if [[ -z $obstacle ]]; then
-    echo "installing: ${missing[*]}" >&2
-    "${as_root[@]}" apt-get update -qq >&2 || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-      "${missing[@]}" >&2 && return
+    stage "installing ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq >/dev/null 2>&1 || true
+    run_quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+      "${missing[@]}" && return
     obstacle="apt-get failed"
   fi
   cat >&2 <<END
@@ -63,15 +65,28 @@ install_build_packages() {
   install_packages "${report_packages[@]}" || echo "going on without them: readbench report will not work" >&2
 }
 
-# Runs a command, and shows its output only on a terminal or if it fails.
+# Runs a command, and shows its output only if it fails.
 run_quietly() {
   local output
-  if [[ -t 2 ]]; then
-    "$@" >&2
-  elif ! output=$("$@" 2>&1); then
-    echo "$output" >&2
-    return 1
-  fi
+  output=$("$@" 2>&1) && return
+  echo "$output" >&2
+  return 1
+}
+
+# Turns Ninja's output into a counter on a terminal, and into a line for each quarter elsewhere.
+show_progress() {
+  local line percent shown=0
+  while IFS= read -r line; do
+    [[ $line =~ ^\[([0-9]+)/([0-9]+)\] ]] || continue
+    percent=$((100 * BASH_REMATCH[1] / BASH_REMATCH[2]))
+    if [[ -t 2 ]]; then
+      printf '\r       %d of %d steps' "${BASH_REMATCH[1]}" "${BASH_REMATCH[2]}" >&2
+    elif ((BASH_REMATCH[2] > 20 && percent / 25 > shown && percent < 100)); then
+      shown=$((percent / 25))
+      stage "  ${BASH_REMATCH[1]} of ${BASH_REMATCH[2]} steps"
+    fi
+  done
+  if [[ -t 2 ]]; then printf '\r\033[K' >&2; fi
 }
 
 # Builds TARGET in build/. The other arguments go to CMake. One script builds at a time, as ranks may start at once.
@@ -87,8 +102,13 @@ build() (
   exec 9>build/.lock
   flock 9
   if (($# > 0)) || [[ ! -e build/build.ninja ]]; then
-    echo "building readbench; the first time takes a few minutes" >&2
+    stage "configuring"
     run_quietly cmake --preset release "$@" || exit
   fi
-  run_quietly cmake --build build --parallel "$(nproc)" --target "$target"
+  stage "building $target"
+  set -o pipefail
+  NINJA_STATUS='[%f/%t] ' cmake --build build --parallel "$(nproc)" --target "$target" 2>&1 | tee build/last.log |
+    show_progress && exit
+  grep -v '^\[[0-9]*/[0-9]*\]' build/last.log >&2
+  exit 1
 )
