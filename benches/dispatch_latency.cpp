@@ -129,8 +129,7 @@ Operation build_latency(CaseSetup& setup) {
               },
           .summarize = summarize_reads,
           .stages = {Stage::device},
-          .batch = reads_a_run,
-          .traffic = Traffic{bytes, bytes}};
+          .batch = reads_a_run};
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // How fast is a real device's link?
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "benches/catalogue.hpp"
 #include "benches/device_job.hpp"
@@ -55,18 +56,27 @@ std::optional<std::string> why_no_link(const Case& measured, const DeviceInfo& d
   return {};
 }
 
+std::vector<AxisRange> link_axes() {
+  auto axes =
+      with_device_axes({axis::bytes.over({"4", "64KiB", "21626880", "256MiB"}),
+                        axis::link_direction.over({"to-host", "to-device", "both"}),
+                        axis::host_memory.over({"pinned", "pageable", "registered"}), axis::offset.optional(),
+                        axis::engine.optional(), axis::other_devices.optional()});
+  for (AxisRange& range : axes) {
+    if (range.name != axis::timing.name && range.name != axis::fence.name) continue;
+    range.reach = {"one copy at a time on a real device", [](const Case& measured, const DeviceInfo&) {
+                     return measured[axis::link_direction] != Direction::both &&
+                            measured[axis::other_devices].none();
+                   }};
+  }
+  return axes;
+}
+
 }  // namespace
 
 const Benchmark& dispatch_link() {
   static const Benchmark benchmark{
-      .name = "dispatch/link",
-      .axes = with_device_axes({axis::bytes.over({"4", "64KiB", "21626880", "256MiB"}),
-                                axis::link_direction.over({"to-host", "to-device", "both"}),
-                                axis::host_memory.over({"pinned", "pageable", "registered"}),
-                                axis::offset.optional(), axis::engine.optional(),
-                                axis::other_devices.optional()}),
-      .build = build_link,
-      .why_not = why_no_link};
+      .name = "dispatch/link", .axes = link_axes(), .build = build_link, .why_not = why_no_link};
   return benchmark;
 }
 

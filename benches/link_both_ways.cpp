@@ -11,6 +11,13 @@
 namespace readbench {
 namespace {
 
+// How much of the shorter copy was hidden. Events cannot tell a copy that runs from one that waits for an
+// engine, but the time that is saved can.
+constexpr double overlap_of(double one_alone, double other_alone, double together) {
+  return std::clamp((one_alone + other_alone - together) / std::min(one_alone, other_alone), 0.0, 1.0);
+}
+static_assert(overlap_of(2, 4, 4) == 1 && overlap_of(2, 4, 5) == 0.5 && overlap_of(2, 4, 7) == 0);
+
 // One direction. Its rates go by the device's events, since the host sees only when both are done.
 struct Way {
   DeviceJob copy;
@@ -36,11 +43,12 @@ struct Duplex {
   }
 
   void run() {
+    const auto start = steady_now();
     RunningJob read(ways[0].copy);
     RunningJob upload(ways[1].copy);
     read.wait();
     upload.wait();
-    together = read.wait();
+    together = steady_now() - start;
   }
 
   void report(StepRows& rows, std::size_t bytes) const {
@@ -55,10 +63,8 @@ struct Duplex {
       uses_kernels |= counters.kernels > 0U;
     }
     rows.add("uses_compute_units", uses_kernels);
-    // Events cannot tell a copy that runs from one that waits for an engine, but the time that is saved can.
-    const auto saved = ways[0].alone + ways[1].alone - together;
     rows.add("overlap",
-             std::clamp(ratio_of(saved.count(), std::min(ways[0].alone, ways[1].alone).count()), 0.0, 1.0));
+             overlap_of(to_seconds(ways[0].alone), to_seconds(ways[1].alone), to_seconds(together)));
   }
 };
 

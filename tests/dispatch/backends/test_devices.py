@@ -177,8 +177,9 @@ def test_the_link_runs_each_way_and_both_by_each_engine_from_any_address(run_on_
 
 def test_each_direction_of_both_has_its_own_rate(readbench):
     # By the double's own clock, each copy takes 2 us and its planted time.
-    readbench("run", "link.*both.*pinned", "--device", "cuda:0", "--bytes", "12000", "--case-time", "0.002",
-              env=doubles(readbench, "cuda", cost="copy:10000"))
+    done = readbench("run", "link.*both.*pinned", "--device", "cuda:0", "--bytes", "12000", "--case-time", "0.002",
+                     "--timing", "host", env=doubles(readbench, "cuda", cost="copy:10000"))
+    assert "one copy at a time" in done.stderr
     (rows,) = readbench.cases().values()
     for way in ("to_host", "to_device", "to_host_alone", "to_device_alone"):
         assert rows[f"{way}(GB/s)"] == pytest.approx(1, rel=1e-3)
@@ -213,12 +214,12 @@ def test_a_small_read_always_has_its_tail(run_on_device):
 
 
 def test_a_small_read_waits_for_a_load_on_its_own_engine(readbench):
-    env = doubles(readbench, "cuda", cost="copy:1:1024:500000")
+    env = doubles(readbench, "cuda", cost="copy:1:1024:3000000")
     output = readbench.json("run", "latency.*load:to-host.*pinned", "--bytes", "4", "--set", "load-bytes=1024",
                             "--device", "cuda:0", "--case-time", "0.002", env=env)
     (rows,) = readbench.cases().values()
     # The double cannot end the load sooner. The read is timed from a little later, and never for longer.
-    assert rows["load_time(s)"] >= max(500e-6, rows["time(s)"]) and rows["time(s)"] > rows["load_time(s)"] / 2
+    assert rows["load_time(s)"] >= max(3e-3, rows["time(s)"]) and rows["time(s)"] > rows["load_time(s)"] / 2
     assert output["benchmarks"][0]["time_p99(s)"] == pytest.approx(rows["time_p99(s)"])
 
 
