@@ -39,6 +39,8 @@ if(READBENCH_OPENCL_LAYER_INCLUDE AND NOT READBENCH_OPENCL STREQUAL "OFF")
             layer/python_frames.cpp layer/recording.cpp
     PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
   target_include_directories(readbench_plugin_opencl_layer SYSTEM PRIVATE ${READBENCH_OPENCL_LAYER_INCLUDE})
+  # A loader may close the layer before its handlers for exit and fork have run.
+  target_link_options(readbench_plugin_opencl_layer PRIVATE LINKER:-z,nodelete)
   target_compile_definitions(readbench_plugin_opencl_layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
 else()
   message(STATUS "readbench: the OpenCL recorder is not built (it needs CL/cl_layer.h, in opencl-c-headers)")

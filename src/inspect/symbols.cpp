@@ -121,6 +121,7 @@ std::vector<SourcePlace> Symbols::places_at(std::uint64_t address) {
 
 std::string function_name(const std::string& symbol) {
   auto name = symbol.substr(0, symbol.find('.'));  // a compiler's clone, such as f.isra.0, is f
+  if (name == "operator()") return "a lambda";     // GCC gives an inlined one no other name
   if (!name.starts_with("_Z")) return name;
   const std::unique_ptr<char, void (*)(void*)> demangled(
       abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);

@@ -120,6 +120,11 @@ def test_a_python_program_has_its_own_lines(readbench, subject):
     assert site["name"].startswith("loss") and (site["location"], site["count"]) == ("train.py:12", 30)
 
 
+def test_the_layer_has_the_entry_points_of_newer_loaders(readbench, subject):
+    symbols = readbench("-D", "--defined-only", readbench.build / "lib/readbench/opencl_layer.so", program="nm").stdout
+    assert {"clGetLayerInfo", "clInitLayer", "clInitLayerWithProperties", "clDeinitLayer"} <= set(symbols.split())
+
+
 def test_a_recording_of_the_first_release_opens_whole(readbench):
     found = readbench.json("inspect", Path(__file__).parent / "data" / "recording-2dc3cf7.json")
     assert {site["name"]: (site["count"], site["bytes"]) for site in found["sites"]} == {

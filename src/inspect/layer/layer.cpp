@@ -1,4 +1,4 @@
-// The OpenCL layer behind `readbench record`: the loader's two entry points, and the queues.
+// The OpenCL layer behind `readbench record`: the loader's entry points, and the queues.
 #include "inspect/layer/layer.hpp"
 
 #include <CL/cl_layer.h>
@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <string>
@@ -16,6 +17,7 @@ namespace readbench::programs {
 namespace {
 
 const std::string* log_folder = nullptr;
+std::atomic<int> loaders = 0;  // that have set the layer up
 std::atomic<Recording*> current_recording = nullptr;
 
 cl_int answer(const void* value, std::size_t bytes, std::size_t room, void* to, std::size_t* bytes_out) {
@@ -121,15 +123,34 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint num_entries
                                                              const cl_icd_dispatch** layer_dispatch_ret) {
   using namespace readbench::programs;
   const char* folder = std::getenv(log_folder_variable);
-  // Loaded twice, the layer would call itself.
-  if (folder == nullptr || log_folder != nullptr) return CL_INVALID_OPERATION;
-  log_folder = new std::string(folder);
+  if (folder == nullptr) return CL_INVALID_OPERATION;
   *num_entries_ret = std::min<cl_uint>(num_entries, sizeof driver / sizeof(void*));
+  *layer_dispatch_ret = &intercepted;
+  // Listed twice, the layer would log each call twice.
+  if (loaders > 0 && target_dispatch->clFinish == intercepted.clFinish) return CL_INVALID_OPERATION;
+  // A process may have two loaders, since a Python wheel brings its own. Either leads to an object's driver.
+  if (loaders++ > 0) return CL_SUCCESS;
   std::memcpy(&driver, target_dispatch, *num_entries_ret * sizeof(void*));
+  if (log_folder != nullptr) return CL_SUCCESS;
+  log_folder = new std::string(folder);
   intercept_queues();
   intercept_commands();
-  *layer_dispatch_ret = &intercepted;
   pthread_atfork(nullptr, nullptr, [] { current_recording = nullptr; });
+  return CL_SUCCESS;
+}
+
+// Newer loaders pass over a layer that lacks these two.
+extern "C" [[gnu::visibility("default")]] cl_int clInitLayerWithProperties(
+    cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+    const cl_icd_dispatch** layer_dispatch_ret, const std::uint64_t* /*properties*/) {
+  return clInitLayer(num_entries, target_dispatch, num_entries_ret, layer_dispatch_ret);
+}
+
+// The drivers may be unloaded next, so their events are forgotten.
+extern "C" [[gnu::visibility("default")]] cl_int clDeinitLayer() {
+  using namespace readbench::programs;
+  [[maybe_unused]] static Recording* volatile last = nullptr;  // threads may still be using it
+  if (--loaders == 0) last = current_recording.exchange(nullptr);
   return CL_SUCCESS;
 }
 // NOLINTEND(readability-identifier-naming)
