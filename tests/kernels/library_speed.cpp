@@ -46,6 +46,7 @@ double median(std::vector<double> values) {
 }
 
 // Each side runs once untimed first, so that it inherits its own state of the caches and not the other's.
+// The ratio is taken in each round, since a shared host's speed changes from one second to the next.
 void compare(const std::string& name, const char* against, const Step& prepare, const Step& theirs,
              const Step& ours) {
   const auto seconds = [&](const Step& step) {
@@ -56,14 +57,14 @@ void compare(const std::string& name, const char* against, const Step& prepare, 
     step();
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   };
-  std::vector<double> their_times;
+  std::vector<double> ratios;
   std::vector<double> our_times;
   for (int round = 0; round < rounds; ++round) {
-    their_times.push_back(seconds(theirs));
+    const double their_time = seconds(theirs);
     our_times.push_back(seconds(ours));
+    ratios.push_back(their_time / our_times.back());
   }
-  std::printf("| %s | %.1f | %s | %.2fx |\n", name.c_str(), median(our_times) * 1e6, against,
-              median(their_times) / median(our_times));
+  std::printf("| %s | %.1f | %s | %.2fx |\n", name.c_str(), median(our_times) * 1e6, against, median(ratios));
   std::fflush(stdout);
 }
 
