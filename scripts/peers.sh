@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Holds our ceiling against Debian's likwid-bench and mbw, and prints the table of docs/kernels.md.
+# Holds our ceiling against Debian's likwid-bench and mbw, and prints a table.
 # It takes about ten minutes. Arguments go to peers.py; try --help.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
