@@ -8,7 +8,7 @@ import statistics
 
 from measuring import BIN, doctor, output_of, print_header, print_row
 
-READS = {
+READS: dict[str, list[str]] = {
     "2,048 reads of 3,000 B that block": [],
     "The same reads, not blocking": ["--fix", "async-reads"],
     "One read of 6 MB": ["--fix", "one-2d-copy"],

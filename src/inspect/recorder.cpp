@@ -43,9 +43,9 @@ void protect_files_of(const std::vector<std::string>& words) {
 void put_under_nsys(Supervision& supervision, const fs::path& folder) {
   const char* const users_tmpdir = std::getenv("TMPDIR");
   const auto for_nsys = fmt::format(R"(exec "$@" 8>&1 9>&2 >{}/nsys.log 2>&1)", folder.native());
-  const auto for_program =
-      fmt::format(R"(echo $$ >{}/program; {}; exec "$@" >&8 2>&9 8>&- 9>&-)", folder.native(),
-                  users_tmpdir != nullptr ? "TMPDIR=" + shell_quoted(users_tmpdir) : "unset TMPDIR");
+  const auto for_program = fmt::format(
+      R"(export READBENCH_ID_FILE={0}/program; echo $$ >{0}/program; {1}; exec "$@" >&8 2>&9 8>&- 9>&-)",
+      folder.native(), users_tmpdir != nullptr ? "TMPDIR=" + shell_quoted(users_tmpdir) : "unset TMPDIR");
   auto& process = supervision.process;
   process.words.insert(process.words.begin(),
                        {"/bin/sh", "-c", for_nsys, "sh", "nsys", "profile", "--trace=cuda,nvtx",

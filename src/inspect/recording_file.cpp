@@ -10,10 +10,12 @@
 #include <chrono>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "inspect/chrome_writer.hpp"
+#include "inspect/trace_bytes.hpp"
 
 namespace readbench::programs {
 namespace {
@@ -81,22 +83,27 @@ fs::path RecordingFile::likely_path() const {
   return older_ || is_stream(path_) ? path_ : first_free_name(path_);
 }
 
-fs::path RecordingFile::save(const Timeline& timeline) const {
-  const auto text =
-      path_.extension() == ".gz" ? gzipped(chrome_trace_text(timeline)) : chrome_trace_text(timeline);
+RecordingFile::Saved RecordingFile::save(const Timeline& timeline) const {
+  auto text = chrome_trace_text(timeline);
+  const bool too_large = text.size() > max_trace_bytes;
+  if (path_.extension() == ".gz") text = gzipped(std::move(text));
+  return {write(text), too_large};
+}
+
+fs::path RecordingFile::write(std::string_view bytes) const {
   if (is_stream(path_)) {
-    replace_file(path_, text);
+    replace_file(path_, bytes);
     return path_;
   }
   if (older_) {
     const FolderLock lock(path_);
     if (older_is_untouched()) {
-      replace_file(path_, text);
+      replace_file(path_, bytes);
       return path_;
     }
   }
   for (;;) {
-    if (auto path = first_free_name(path_); create_file(path, text)) return path;
+    if (auto path = first_free_name(path_); create_file(path, bytes)) return path;
   }
 }
 

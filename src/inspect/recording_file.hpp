@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string_view>
 
 #include "inspect/timeline.hpp"
 
@@ -16,14 +17,19 @@ class RecordingFile {
   // The name that it gets unless another process takes it first.
   [[nodiscard]] std::filesystem::path likely_path() const;
 
-  // With gzip where the name ends in .gz. Returns the name that it got. Throws Failure, and leaves any old
-  // file.
-  [[nodiscard]] std::filesystem::path save(const Timeline& timeline) const;
+  struct Saved {
+    std::filesystem::path path;
+    bool too_large = false;  // for read_trace
+  };
+
+  // With gzip where the name ends in .gz. Throws Failure, and leaves any old file.
+  [[nodiscard]] Saved save(const Timeline& timeline) const;
 
   // For a run without a trace: renames the file that it would have replaced, and returns the new name.
   [[nodiscard]] std::optional<std::filesystem::path> set_older_aside() const;
 
  private:
+  [[nodiscard]] std::filesystem::path write(std::string_view bytes) const;
   [[nodiscard]] bool older_is_untouched() const;
 
   std::filesystem::path path_;

@@ -121,11 +121,14 @@ class Supervisor {
     const auto processes = running();
     if (processes.contains(program)) {
       kill(from_terminal ? -program : program, info.si_signo);
-    } else if (asks_to_end(info.si_signo) && !std::ranges::all_of(processes, [](const auto& each) {
-                 return each.second.starts_with("nsys");
-               })) {
-      kill(child_, SIGINT);  // it stops waiting for what the program left running, and saves what it has
-      ending_.interrupt = info.si_signo;
+    } else if (asks_to_end(info.si_signo)) {
+      // nsys saves nothing until all that the program left running has ended.
+      for (const auto& [id, name] : processes) {
+        const auto environment = read_system_file(fmt::format("/proc/{}/environ", id)).value_or("");
+        if (environment.find(plan_.program_id_file->native()) == std::string::npos) continue;
+        kill(id, SIGTERM);
+        ending_.interrupt = info.si_signo;
+      }
     }
     return true;
   }

@@ -32,6 +32,7 @@ struct Supervision {
   ProcessPlan process;
 
   // Where that process is nsys: the file in which the program, in a session of its own, writes its id.
+  // Its path is in the environment of the program's processes, and not of those of nsys.
   std::optional<std::filesystem::path> program_id_file;
 
   // While this holds, the processes that outlive the program are waited for. Otherwise they get a few

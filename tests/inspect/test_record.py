@@ -1,5 +1,6 @@
 """record: on the first OpenCL device, with a stand-in for nsys, and with the real one in READBENCH_TEST_NSYS."""
 
+import contextlib
 import gzip
 import json
 import os
@@ -196,7 +197,8 @@ def test_recordings_at_once_each_leave_a_file(readbench, subject, flags, older):
     for run in runs:
         run.communicate()
     assert [run.returncode for run in runs] == [0, 0]
-    assert sorted(readbench.json("inspect", path)["readbacks"]["count"] for path in readbench.folder.iterdir()) == [1, 8]
+    counts = [readbench.json("inspect", path)["readbacks"]["count"] for path in readbench.folder.iterdir()]
+    assert sorted(counts) == [1, 8]
 
 
 def test_a_signal_after_the_programs_end_waits_until_the_trace_is_saved(readbench, subject):
@@ -337,6 +339,20 @@ def test_a_signal_reaches_the_program(readbench, any_recorder, number, code, out
         assert (run.communicate()[0], run.returncode) == (output, code)
 
 
+def test_a_signal_ends_the_wait_for_what_the_program_left_running(readbench, any_recorder):
+    script = ("import os, time; parent = os.getpid(); os.fork() and os._exit(0); os.setsid()\n"
+              "while os.path.exists(f'/proc/{parent}'): time.sleep(0.01)\n"
+              "time.sleep(0.2); print(os.getpid(), flush=True); os.close(1); os.close(2); time.sleep(600)")
+    with start(readbench, "record", "--", sys.executable, "-c", script, env=any_recorder) as run:
+        left = int(run.stdout.readline())
+        run.send_signal(signal.SIGTERM)
+        try:
+            assert run.wait(timeout=60) == 143
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(left, signal.SIGKILL)
+
+
 def test_only_the_events_of_nsys_are_kept(readbench, stand_in):
     readbench("record", "-o", "trace.json", "--", "true", env=stand_in)
     assert "SECRET" not in (readbench.folder / "trace.json").read_text()
@@ -353,3 +369,15 @@ def test_an_nsys_that_fails_is_a_failure(readbench, stand_in):
     assert "nsys left no usable database" in readbench("record", "--", "true", env=stand_in, code=3).stderr
     (readbench.folder / "nsys").write_text("#!/bin/sh\necho Network is unreachable; exit 1\n")
     assert "did not start the program (Network is" in readbench("record", "--", "true", env=stand_in, code=3).stderr
+
+
+@pytest.mark.parametrize("words", [
+    ["diagnose", "--from", "in", "--trace", "in"],
+    ["padding", "--from", "in", "--html", "./in"],
+    ["run", "readback", "--from", "in", "--benchmark_out=in"],
+])
+def test_no_command_replaces_the_trace_that_it_reads(readbench, words):
+    trace = Path(shutil.copy(Path(__file__).parent / "data" / "recording-2dc3cf7.json", readbench.folder / "in"))
+    before = trace.read_bytes()
+    assert "would replace the input" in readbench(*words, "--device", "soft", code=2).stderr
+    assert trace.read_bytes() == before

@@ -17,7 +17,7 @@ namespace {
 void require_whole(const programs::RecordedRun& run, std::vector<std::string> hints) {
   if (run.interrupt != 0) throw Interrupted(run.interrupt);
   if (!run.timeline.cut_short.empty())
-    throw Failure("the recording is cut short. " + run.timeline.cut_short, std::move(hints));
+    throw Failure("the trace is not whole. " + run.timeline.cut_short, std::move(hints));
 }
 
 Exit report_nothing_recorded(const programs::RecordedRun& run, const programs::RecordingFile& file,
@@ -54,7 +54,11 @@ Exit run_record(const Arguments& arguments) {
       signals);
   if (!run.timeline.used_a_device()) return report_nothing_recorded(run, file, output);
 
-  const std::string trace = file.save(run.timeline);
+  const auto saved = file.save(run.timeline);
+  const std::string trace = saved.path;
+  if (saved.too_large)
+    log_warning(
+        "the trace is over the 2 GiB that inspect reads; to ask about it later, record a shorter run");
   if (named && trace != *named)
     log_warning("another process wrote " + printable(*named) + " meanwhile, so this trace is in " +
                 printable(trace));

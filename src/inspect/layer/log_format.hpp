@@ -18,7 +18,7 @@ inline constexpr const char* log_name_prefix = "log-";
 // space nor a descriptor, so it works where nothing else does.
 inline constexpr const char* nothing_lost_file = "nothing-lost";
 
-// As a trace, this many stay under the 2 GiB that `inspect` reads.
+// As a trace, this many come to about the 2 GiB that `inspect` reads.
 inline constexpr std::uint32_t most_log_entries = 1 << 22;
 
 // An entry's place in its log. It only ever refers to an earlier one, and 0 is none.
