@@ -20,7 +20,7 @@ using Coordinates = std::set<std::vector<std::size_t>>;
 
 [[noreturn]] void refuse_several_tensors() {
   throw UsageError("the text has several tensors, and not as the parts of a mesh are printed",
-                   {"give only the one that is read; for a mesh, one part and --mesh will do"});
+                   {"give only the one that is read"});
 }
 
 Coordinates coordinates_in(std::string_view text) {

@@ -160,13 +160,13 @@ Framework framework_of(std::string_view text) {
   return by_torch ? Framework::torch : Framework::other;
 }
 
-void read_mesh(SourceTensor& source, std::string_view text, const WorkloadSpec& flags) {
-  const auto printed = read_printed_mesh(text);
-  source.says.mesh = printed.mesh;
-  source.says.mesh_dims = printed.dims;
-  if (printed.sides_assumed && !flags.mesh)
-    source.assumed.push_back(
-        fmt::format("the parts of one tensor on 1x{} devices (--mesh)", printed.mesh->columns));
+// Returns what it assumed.
+std::vector<std::string> read_mesh(SpecReader& reader, std::string_view text) {
+  PrintedMesh printed;
+  reader.read(&WorkloadSpec::mesh, "--mesh", [&] { return (printed = read_printed_mesh(text)).mesh; });
+  reader.says.mesh_dims = printed.dims;
+  if (!printed.sides_assumed || reader.flags.mesh) return {};
+  return {fmt::format("parts of one tensor on 1x{} devices (--mesh)", printed.mesh->columns)};
 }
 
 }  // namespace
@@ -187,11 +187,13 @@ SourceTensor read_printed_tensor(std::string_view pasted, const WorkloadSpec& fl
               bracketed_after(text, {"shape=(", "shape=[", "size=(", "shape: (", "shape: ["}),
               shapes_beside(bare_types, text)},
              parse_shape);
-  if (framework == Framework::ttnn) read_card_words(reader, text);
+  SourceTensor source{.framework = framework};
+  if (framework == Framework::ttnn) {
+    read_card_words(reader, text);
+    source.assumed = read_mesh(reader, text);
+  }
   if (framework == Framework::torch) reader.says.order = Order::dense;
-
-  SourceTensor source{reader.says, framework};
-  if (framework == Framework::ttnn) read_mesh(source, text, flags);
+  source.says = reader.says;
   if (!among(printed_types, {"fp8_e4m3"}).empty()) source.usual_card = Card::blackhole;  // Wormhole lacks it
   if (framework == Framework::other && !source.says.shape && !source.says.dtype) {
     throw UsageError(

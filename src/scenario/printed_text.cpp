@@ -14,13 +14,17 @@ constexpr auto nowhere = std::string_view::npos;
 
 bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
-// The length of the colour code that `text` starts with, or 0. A paste may have lost its escape character.
+// The length of the colour code that `text` starts with, or 0. Its escape character may be spelled out, as in
+// JSON or Python's repr, or lost in a paste.
 std::size_t colour_code_length(std::string_view text) {
-  const std::size_t bracket = text.starts_with('\x1b') ? 1 : 0;
+  std::size_t bracket = 0;
+  for (const std::string_view escape : {"\x1b", "\\u001b", "\\x1b"}) {
+    if (text.starts_with(escape)) bracket = escape.size();
+  }
   if (!text.substr(bracket).starts_with('[')) return 0;
   const std::size_t last = text.find_first_not_of("0123456789;", bracket + 1);
   if (last == nowhere) return 0;
-  return bracket == 1 || (text[last] == 'm' && last > 1) ? last + 1 : 0;
+  return bracket != 0 || (text[last] == 'm' && last > 1) ? last + 1 : 0;
 }
 
 }  // namespace
@@ -29,10 +33,17 @@ std::string plain_text(std::string_view pasted) {
   std::string plain;
   plain.reserve(pasted.size());
   while (!pasted.empty()) {
-    const std::size_t code = colour_code_length(pasted);
     const char c = pasted.front();
-    if (code == 0 && c != '"' && c != '\'' && c != '\\') plain += c == ';' ? ',' : c;
-    pasted.remove_prefix(std::max<std::size_t>(code, 1));
+    std::size_t taken = 1;
+    if (const std::size_t code = c == '[' || c == '\x1b' || c == '\\' ? colour_code_length(pasted) : 0) {
+      taken = code;
+    } else if (c == '\\' && pasted.starts_with("\\n")) {
+      plain += '\n';
+      taken = 2;
+    } else if (c != '"' && c != '\'' && c != '\\') {
+      plain += c == ';' ? ',' : c;
+    }
+    pasted.remove_prefix(taken);
   }
   return lower(plain);
 }
