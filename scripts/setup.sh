@@ -14,7 +14,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
     libdw-dev:elfutils/libdwfl.h)
   report_packages=(libjs-chart.js)
   test_packages=(libgtest-dev:gtest/gtest.h libgmock-dev:gmock/gmock.h python3-pytest:pytest git:git
-    libsimde-dev:simde/x86/avx512.h pybind11-dev:pybind11/pybind11.h python3-dev python3-numpy)
+    libsimde-dev:simde/x86/avx512.h python3-numpy)
 }
 
 stage() { printf '[%d:%02d] %s\n' $((SECONDS / 60)) $((SECONDS % 60)) "$1" >&2; }
