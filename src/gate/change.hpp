@@ -1,6 +1,7 @@
 // The verdict on one figure, from its values in the old and the new runs (docs/gate.md, "Verdicts").
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -37,7 +38,8 @@ struct Rules {
 
 // A figure in one run.
 struct RunFigure {
-  Estimate median;  // of the run's repetitions
+  Estimate median;                                  // of the run's repetitions
+  std::array<std::optional<double>, 3> aggregates;  // by Aggregate
   std::uint32_t run = 0;
   const MeasuredOn* setup = nullptr;  // kept by the caller
   bool repeated = false;

@@ -76,9 +76,14 @@ class Checker {
       const auto& facts = run_.config.facts_of(figures->name);
       const auto unusable = unusable_.find({figures->name, lower(target.measurement)});
       if (const auto* figure = figures->find(target.measurement)) {
-        const double value = median(figure->values);
-        rows.push_back(target.relative_to.empty() ? checked(std::move(named), value)
-                                                  : check_ratio(target.step, std::move(named), value));
+        const auto aggregate = target.aggregate.value_or(figure->held());
+        if (const auto value = figure->value(aggregate); !value) {
+          rows.push_back(
+              unchecked(std::move(named), "the run does not have the " + aggregate_names(aggregate)));
+        } else {
+          rows.push_back(target.relative_to.empty() ? checked(std::move(named), *value)
+                                                    : check_ratio(target.step, std::move(named), *value));
+        }
       } else if (!facts.failed.empty()) {
         rows.push_back(unchecked(std::move(named), "failed: " + facts.failed));
       } else if (!facts.skipped.empty()) {
@@ -166,7 +171,7 @@ std::vector<CheckedRow> check_run(const Run& run, std::span<const TargetRow> tar
   return rows;
 }
 
-CheckedRuns check_files(std::span<const std::filesystem::path> files, std::span<const TargetRow> targets) {
+CheckedRuns check_files(std::span<const std::filesystem::path> files, const TargetsFile& given) {
   CheckedRuns all;
   std::set<std::filesystem::path> seen;
   for (const auto& file : files) {
@@ -174,6 +179,13 @@ CheckedRuns check_files(std::span<const std::filesystem::path> files, std::span<
     // results/*.csv names each run twice.
     if (std::error_code ignored; !seen.insert(std::filesystem::weakly_canonical(run.path, ignored)).second)
       continue;
+    auto targets = given.rows;
+    if (given.baseline) {
+      const auto baseline = golden_for(*given.baseline, run, given.environment);
+      targets = targets_from(baseline, given.slack);
+      std::ranges::move(describe_unusable(baseline), std::back_inserter(all.unusable));
+      std::ranges::copy(baseline.notes, std::back_inserter(all.notes));
+    }
     auto rows = check_run(run, targets);
     if (rows.empty()) {
       throw UsageError(run.path.string() + " has no targets of its own",

@@ -38,8 +38,16 @@ struct CheckedRuns {
   std::vector<std::string> notes;
 };
 
+// Rows of targets, or else a run whose figures are the targets, such as a golden.
+struct TargetsFile {
+  std::vector<TargetRow> rows;
+  std::optional<Run> baseline;
+  std::string environment;  // of a golden; empty to match it to each run
+  double slack = 0;
+};
+
 // Each run must meet the targets by itself, since a median over hosts would hide a slow one. Throws
 // UsageError for a run that nothing sets a target for.
-CheckedRuns check_files(std::span<const std::filesystem::path> files, std::span<const TargetRow> targets);
+CheckedRuns check_files(std::span<const std::filesystem::path> files, const TargetsFile& given);
 
 }  // namespace readbench

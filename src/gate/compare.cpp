@@ -31,15 +31,37 @@ bool is_of_program(const Run& run) {
 
 RunFigure figure_of_run(const Run& run, const Figure& figure) {
   auto summary = summarize_repetitions(figure.values);
-  if (figure.uncertainty && !summary.repeated) {
-    summary.median.low -= *figure.uncertainty;
-    summary.median.high += *figure.uncertainty;
+  if (figure.aggregates != nullptr && figure.aggregates->uncertainty && !summary.repeated) {
+    summary.median.low -= *figure.aggregates->uncertainty;
+    summary.median.high += *figure.aggregates->uncertainty;
     summary.repeated = true;
   }
+  summary.aggregates = {figure.value(Aggregate::median), figure.value(Aggregate::min),
+                        figure.value(Aggregate::max)};
   summary.ours = run.origin == Origin::suite || run.origin == Origin::profiler;
   summary.busy_host = run.config.busy_host;
   summary.zero_is_a_time = is_of_program(run);
   return summary;
+}
+
+// The least of some repetitions is faster than their median, so it is held against the least of the others.
+// Returns false if a run does not have it.
+bool take_aggregate(Aggregate aggregate, std::vector<RunFigure>& side) {
+  for (auto& figure : side) {
+    const auto value = figure.aggregates[static_cast<std::size_t>(aggregate)];
+    if (!value) return false;
+    figure.median = {*value, *value, *value};
+    figure.repeated = false;
+  }
+  return true;
+}
+
+// A golden says which figures to judge on both sides.
+CompareOptions with_metrics_of(const Run& before, const Run& after, CompareOptions options) {
+  if (!options.figures.measurements.empty()) return options;
+  for (const auto& [name, better] : (before.metrics.empty() ? after : before).metrics)
+    options.figures.measurements.push_back({name, better});
+  return options;
 }
 
 }  // namespace
@@ -90,12 +112,12 @@ void Comparer::add(Side which, const Run& run) {
     if (options_.figures.has_case(name) && !add_case(side, run, figures, name))
       unjudged.push_back(figures.name);
   });
-  if (!unjudged.empty() && options_.figures.measurements.empty()) {
-    add_once(
-        gathered_.notes,
-        fmt::format("Not judged, for want of a time or a rate: {}{}. --measurement chooses other figures.",
-                    unjudged[0],
-                    unjudged.size() > 1 ? " and " + counted(unjudged.size() - 1, "more case") : ""));
+  if (!unjudged.empty()) {
+    add_once(gathered_.notes,
+             fmt::format("Not judged, for want of {}: {}{}. --measurement chooses other figures.",
+                         options_.figures.measurements.empty() ? "a time or a rate" : "the chosen figure",
+                         unjudged[0],
+                         unjudged.size() > 1 ? " and " + counted(unjudged.size() - 1, "more case") : ""));
   }
   note_absences(side, run, renamed);
   note_flaws(side, run);
@@ -103,6 +125,7 @@ void Comparer::add(Side which, const Run& run) {
   if (const auto commit = commit_of(run); !commit.empty()) commits.insert(commit);
   if (const auto host = host_and_cpu(run); !host.empty()) hosts.insert(host);
   if (which == Side::after && !is_of_program(run)) new_runs_are_programs_ = false;
+  if (!run.environment.empty()) gathered_.has_golden = true;
   ++gathered_.runs[side];
 }
 
@@ -113,11 +136,12 @@ bool Comparer::add_case(std::size_t side, const Run& run, const CaseFigures& fig
   const auto* bytes = figures.find("moved_bytes");
   bool judged = false;
   for (const auto& figure : figures.figures) {
-    const auto better = options_.figures.direction_of(run.origin, figure.name);
+    const auto better = options_.figures.direction_of(run, figure.name);
     if (!better) continue;
     const auto [place, is_new] = places_.try_emplace({name, lower(figure.name)}, series_.size());
     if (is_new) series_.push_back({{name, std::string(figure.name)}, *better});
     auto& series = series_[place->second];
+    if (figure.held() != Aggregate::median) series.aggregate = figure.held();
     if (name != figures.name) series.row.old_name = figures.name;
     if (bytes != nullptr) series.row.bytes[side] = median(bytes->values);
     auto& added = series.sides[side].emplace_back(figure_of_run(run, figure));
@@ -147,13 +171,15 @@ void Comparer::note_flaws(std::size_t side, const Run& run) {
 void Comparer::note_absences(std::size_t side, const Run& run, const TextMap& new_names) {
   const bool is_new = static_cast<Side>(side) == Side::after;
   for (const auto& row : run.unusable) {
-    if (is_new && options_.figures.direction_of(run.origin, row.measurement))
+    if (is_new && options_.figures.direction_of(run, row.measurement))
       absences_.try_emplace(row.step, row.cause);
   }
   for (const auto& [own_name, facts] : run.config.cases) {
     const auto& name = new_names.contains(own_name) ? new_names.at(own_name) : own_name;
     if (is_new && !facts.skipped.empty()) absences_[name] = "skipped: " + facts.skipped;
-    if (!facts.failed.empty() && options_.figures.has_case(name)) failures_[side][name] = facts.failed;
+    if (!options_.figures.has_case(name)) continue;
+    if (!facts.failed.empty()) failures_[side][name] = facts.failed;
+    if (!facts.failed.empty() || !facts.skipped.empty()) unmeasured_.insert(name);
   }
 }
 
@@ -177,7 +203,9 @@ SetupDifference Comparer::difference_in(const Series& series) const {
 }
 
 ComparedRow Comparer::row_for(const Series& series, Intervals& intervals) const {
-  const auto& [before, after] = series.sides;
+  auto [before, after] = series.sides;
+  const bool alike = series.aggregate == Aggregate::median ||
+                     (take_aggregate(series.aggregate, before) && take_aggregate(series.aggregate, after));
   auto row = series.row;
   auto& judgement = row.judgement = judge_change(before, after, series.better, options_.rules, intervals);
   if (const auto failure = failures_[1].find(row.name); failure != failures_[1].end()) {
@@ -191,7 +219,10 @@ ComparedRow Comparer::row_for(const Series& series, Intervals& intervals) const 
     if (const auto absence = absences_.find(row.name); absence != absences_.end())
       row.reason = absence->second;
   } else if (!before.empty()) {
-    const auto difference = difference_in(series);
+    auto difference = difference_in(series);
+    if (!alike)
+      difference = {"only one side has the " + aggregate_names(series.aggregate) + " of its repetitions",
+                    true};
     row.reason = difference.text;
     if (difference.unintended)
       judgement = {.verdict = Change::not_comparable, .before = judgement.before, .after = judgement.after};
@@ -233,11 +264,17 @@ Comparison Comparer::result() const {
   comparison.rows.reserve(series_.size());
   Intervals intervals(false_alarm_chance / static_cast<double>(std::max<std::size_t>(series_.size(), 1)));
   auto unlisted_failures = failures_[1];
+  auto unmeasured = unmeasured_;
   for (const auto& series : series_) {
     comparison.rows.push_back(row_for(series, intervals));
     unlisted_failures.erase(series.row.name);
+    unmeasured.erase(series.row.name);
+    if (series.aggregate != Aggregate::median)
+      add_once(comparison.notes, "Where a file holds only the " + aggregate_names(series.aggregate) +
+                                     " of a case's repetitions, that was taken on both sides.");
   }
   for (const auto& [name, reason] : unlisted_failures) {
+    unmeasured.erase(name);
     // A case that was broken before is no regression, but a gate on which nothing ran must not pass.
     if (failures_[0].contains(name) && !series_.empty()) {
       comparison.rows.push_back(
@@ -246,28 +283,37 @@ Comparison Comparer::result() const {
       comparison.rows.push_back({name, "time(s)", {.verdict = Change::missing}, "failed: " + reason});
     }
   }
+  if (!unmeasured.empty())
+    comparison.notes.push_back("Skipped or failed, and measured on neither side: " + some_of(unmeasured) +
+                               ".");
   require_rows(comparison);
   return comparison;
 }
 
 Comparison compare_files(const SideFiles& files, const CompareOptions& options) {
-  Comparer comparer(options);
-  for (const auto side : {Side::before, Side::after}) {
+  std::array firsts{read_run(files[0][0]), read_run(files[1][0])};
+  const auto facing = [&](std::size_t side, Run run) {
+    return golden_for(std::move(run), firsts[1 - side], options.environment);
+  };
+  for (const std::size_t side : {0, 1}) firsts[side] = facing(side, std::move(firsts[side]));
+  Comparer comparer(with_metrics_of(firsts[0], firsts[1], options));
+  for (std::size_t side = 0; side < files.size(); ++side) {
     std::set<std::filesystem::path> seen;
-    for (const auto& file : files[static_cast<std::size_t>(side)]) {
-      const auto run = read_run(file);
+    for (const auto& file : files[side]) {
+      const auto further = seen.empty() ? Run{} : facing(side, read_run(file));
+      const auto& run = seen.empty() ? firsts[side] : further;
       // The same run twice on one side would count as a second sample without noise.
       if (std::error_code ignored; !seen.insert(std::filesystem::weakly_canonical(run.path, ignored)).second)
         throw UsageError(run.path.string() + " is given twice for one side",
                          {"give one file of each run, once"});
-      comparer.add(side, run);
+      comparer.add(static_cast<Side>(side), run);
     }
   }
   return comparer.result();
 }
 
 Comparison compare_runs(const Run& before, const Run& after, const CompareOptions& options) {
-  Comparer comparer(options);
+  Comparer comparer(with_metrics_of(before, after, options));
   comparer.add(Side::before, before);
   comparer.add(Side::after, after);
   return comparer.result();

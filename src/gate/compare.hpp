@@ -23,6 +23,7 @@ struct CompareOptions {
   FigureChoice figures;
   std::vector<Renaming> renamings;  // of the old side's cases
   bool across_hosts = false;
+  std::string environment;  // of a golden; empty to match it to the other side
 };
 
 struct ComparedRow {
@@ -47,6 +48,7 @@ struct Comparison {
   std::vector<ComparedRow> rows;  // in the order of the old runs, and then the new
   std::vector<std::string> unusable;
   std::vector<std::string> notes;
+  bool has_golden = false;
 
   [[nodiscard]] std::size_t count(Change verdict) const;
   [[nodiscard]] bool failed() const;
@@ -71,6 +73,7 @@ class Comparer {
   struct Series {
     ComparedRow row;
     Better better = Better::lower;
+    Aggregate aggregate = Aggregate::median;
     std::array<std::vector<RunFigure>, 2> sides;
   };
 
@@ -90,8 +93,9 @@ class Comparer {
   std::set<std::string> renamed_;            // old names
   std::array<std::size_t, 2> most_notes_{};  // of one run, by Side
   std::set<std::pair<std::size_t, std::string>> flaws_;
-  TextMap absences_;                 // why a case has no figure on the new side
-  std::array<TextMap, 2> failures_;  // why a case failed, by Side. Rows from other runs must not stand in.
+  std::set<std::string> unmeasured_;  // in some run
+  TextMap absences_;                  // why a case has no figure on the new side
+  std::array<TextMap, 2> failures_;   // why a case failed, by Side. Rows from other runs must not stand in.
 };
 
 // A file of each run, by Side. Throws UsageError for a run that is given twice for one side.

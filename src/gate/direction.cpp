@@ -65,9 +65,10 @@ std::optional<Better> better_direction(std::string_view measurement) {
   return better;
 }
 
-std::optional<Better> judged_direction(Origin origin, std::string_view measurement) {
+std::optional<Better> judged_direction(const Run& run, std::string_view measurement) {
+  if (const auto metric = run.metrics.find(measurement); metric != run.metrics.end()) return metric->second;
   if (equal_ignoring_case(measurement, "time(s)")) return Better::lower;
-  if (origin == Origin::suite || origin == Origin::google_benchmark) return {};
+  if (run.origin == Origin::suite || run.origin == Origin::google_benchmark) return {};
   return better_direction(measurement);
 }
 
@@ -76,8 +77,8 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, folded, folded);
 }
 
-std::optional<Better> FigureChoice::direction_of(Origin origin, std::string_view measurement) const {
-  if (measurements.empty()) return judged_direction(origin, measurement);
+std::optional<Better> FigureChoice::direction_of(const Run& run, std::string_view measurement) const {
+  if (measurements.empty()) return judged_direction(run, measurement);
   for (const auto& [name, better] : measurements) {
     if (equal_ignoring_case(name, measurement)) return better;
   }

@@ -11,14 +11,12 @@
 
 namespace readbench {
 
-enum class Better { lower, higher };
-
 // Times and latencies are better when lower; rates and speedups when higher. Empty for any other name.
 std::optional<Better> better_direction(std::string_view measurement);
 
 // The same, for the measurements that are judged unless the user chooses. In our runs and Google Benchmark's
-// that is time(s) alone: the rest follow from it or are too noisy to gate on.
-std::optional<Better> judged_direction(Origin origin, std::string_view measurement);
+// that is time(s) alone: the rest follow from it or are too noisy to gate on. A golden names its own.
+std::optional<Better> judged_direction(const Run& run, std::string_view measurement);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
@@ -34,7 +32,7 @@ struct FigureChoice {
   [[nodiscard]] bool has_case(std::string_view name) const { return !filter || filter(std::string(name)); }
 
   // Empty for a figure that is not chosen.
-  [[nodiscard]] std::optional<Better> direction_of(Origin origin, std::string_view measurement) const;
+  [[nodiscard]] std::optional<Better> direction_of(const Run& run, std::string_view measurement) const;
 };
 
 }  // namespace readbench

@@ -1,8 +1,9 @@
-// What `trend` keeps of its runs, and the two searches over that.
+// What `trend` keeps of its runs, and the searches over that. Each search adds rows or notes.
 #pragma once
 
 #include <cstddef>
 #include <map>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -11,6 +12,14 @@
 #include "gate/trend.hpp"
 
 namespace readbench {
+
+struct FleetRun {
+  Timestamp date{};
+  std::string host;
+  const TextMap* facts = nullptr;
+  TextMap absences;  // by case: why it has no figure
+  bool has_failure = false;
+};
 
 // A figure in one run.
 struct HistoryPoint {
@@ -27,25 +36,52 @@ struct HistoryPoint {
   }
 };
 
-// A figure on one host, oldest first.
-struct History {
-  std::vector<HistoryPoint> points;
-  LevelFit fit;
-};
-
-struct FigureHistories {
+struct FleetFigure {
   std::string name;
   std::string measurement;
-  std::map<std::string, History> hosts;
+  Better better = Better::lower;
+  std::vector<HistoryPoint> points;  // of all hosts
 };
 
-// Here and below, `least_change` is the logarithm of a ratio. Adds to `notes` the hosts that it cannot judge.
-std::vector<SlowHost> find_slow_hosts(std::span<const FigureHistories> figures, double least_change,
-                                      std::vector<std::string>& notes);
+struct Fleet {
+  std::vector<FleetRun> runs;
+  std::map<std::string, FleetFigure> figures;  // by figure_key
+  std::set<TextMap> facts;                     // which runs and points share
+  std::set<std::string> not_positive;
+};
 
-std::vector<StepGroup> find_steps(std::span<const FigureHistories> figures, double least_change);
+// A figure on one host, oldest first.
+struct History {
+  const FleetFigure* figure = nullptr;
+  std::string host;
+  std::vector<HistoryPoint> points;
+  LevelFit fit;
 
-// "a, b, c and 4 more"
-std::string some_of(const std::vector<std::string>& names);
+  // With the levels `before` and `after`, as logarithms of times, and dated by the point at `position`.
+  [[nodiscard]] TrendRow row(Standing standing, double before, double after, std::size_t position) const;
+};
+
+using Histories = std::vector<const History*>;
+using TrendRows = std::vector<TrendRow>;
+
+// Of one host. Here and below, `least_change` is the logarithm of a ratio.
+void find_shifts(const Histories& host, double least_change, TrendRows& rows);
+
+// Of one host, whose runs are given oldest first. Returns the histories that have not ended.
+Histories find_absences(const Histories& host, std::span<const FleetRun* const> runs, TrendRows& rows);
+
+// Whether something that happened at `dates`, oldest first, should long have happened again by `now`.
+bool is_overdue(std::span<const Timestamp> dates, Timestamp now);
+
+// Returns the hosts that had a peer.
+std::set<std::string> find_slow_hosts(const Histories& all, double least_change, TrendRows& rows);
+
+// Google Benchmark's files name no CPU, and its count and caches stand in.
+std::string cpu_of(const TextMap& facts);
+
+std::vector<TrendFinding> grouped_by_cause(TrendRows rows);
+
+// 2026-11-07
+std::string day_of(Timestamp time);
 
 }  // namespace readbench

@@ -2,223 +2,208 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <iterator>
 #include <numeric>
 
 #include "base/statistics.hpp"
 #include "base/units.hpp"
-#include "gate/noise.hpp"
+#include "gate/change.hpp"
 
 namespace readbench {
 namespace {
 
-constexpr double least_deviation = 0.002;  // so that a series without noise has a penalty too
-constexpr double outlier_deviations = 3.5;
-constexpr std::size_t shortest_level = 3;
-constexpr std::size_t longest_needed_level = 7;
-constexpr int most_refits = 4;
+constexpr double least_deviation = 0.002;  // so that a series without noise has some
+constexpr double outlier_moves = 3;        // in usual moves from one value to the next
+constexpr double most_correlation = 0.7;
 
-double mean_of(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+// The position of the best step that leaves two values after it and `least` before; 0 if there is no room.
+std::size_t best_step(const std::vector<double>& gains, std::size_t least) {
+  if (gains.size() < least + 2) return 0;
+  const auto size = [](double gain) { return std::abs(gain); };
+  const auto allowed = std::span(gains).first(gains.size() - 1).subspan(least);
+  return least + (std::ranges::max_element(allowed, {}, size) - allowed.begin());
 }
 
-void add_moves(const LevelFit& fit, std::vector<double>& moves) {
-  for (std::size_t i = 1; i < fit.values.size(); ++i)
-    moves.push_back(std::abs(fit.values[i] - fit.values[i - 1]));
+// The sizes of the moves between values `lag` apart, less their median so that a drift is not noise. Those
+// across the position `step` are left out.
+std::vector<double> moves_of(std::span<const double> values, std::size_t lag, std::size_t step) {
+  std::vector<double> moves;
+  for (auto i = lag; i < values.size(); ++i) {
+    if (i < step || i - lag >= step) moves.push_back(values[i] - values[i - lag]);
+  }
+  if (moves.size() < 2) return {};
+  const double drift = median(moves);
+  for (double& move : moves) move = std::abs(move - drift);
+  return moves;
 }
 
-// From the moves between neighbours, of which a step or an outlier spoils only one or two.
-void guess_noise(const FitGroup& group) {
-  const auto variance_of = [](const std::vector<double>& moves) {
-    constexpr double median_move = 0.954;  // in deviations of a normal distribution
-    return std::pow(std::max(least_deviation, moves.empty() ? 0 : median(moves) / median_move), 2);
+// Two thirds of a normal distribution lie within about one deviation.
+double usual_move(std::vector<double> moves) {
+  return std::max(least_deviation, moves.empty() ? 0 : quantile(std::move(moves), 2.0 / 3));
+}
+
+// How far `value` lies beyond both `a` and `b`.
+double stray_of(double value, double a, double b) {
+  return value - std::clamp(value, std::min(a, b), std::max(a, b));
+}
+
+void replace_outliers(LevelFit& fit, double limit) {
+  auto& values = fit.values = fit.measured;
+  if (values.size() < 4) return;
+  const auto last = values.size() - 1;
+  for (std::size_t i = 1; i < last; ++i) {
+    if (const double stray = stray_of(values[i], values[i - 1], values[i + 1]); std::abs(stray) > limit)
+      values[i] -= stray;
+  }
+  // An end has one neighbour, and may go on as that one went.
+  const auto replace_end = [&](double& value, double next, double further) {
+    if (std::abs(stray_of(value, next, 2 * next - further)) > limit) value = next;
   };
-  std::vector<double> all;
-  for (const auto* fit : group) add_moves(*fit, all);
-  const double shared = variance_of(all);
-  for (auto* fit : group) {
-    std::vector<double> own;
-    add_moves(*fit, own);
-    fit->variance = std::max(shared, variance_of(own) / 2);
-    fit->degrees = all.size();
-  }
+  replace_end(values[0], values[1], values[2]);
+  replace_end(values[last], values[last - 1], values[last - 2]);
 }
 
-// A running median keeps the edges of every level that is `least` values long.
-std::vector<double> without_outliers(const LevelFit& fit, std::size_t least) {
-  const std::span<const double> values = fit.values;
-  auto kept = fit.values;
-  const auto width = std::min(2 * least - 1, values.size());
-  for (std::size_t i = 0; width >= shortest_level && i < values.size(); ++i) {
-    const double usual =
-        median(values.subspan(std::min(i - std::min(i, least - 1), values.size() - width), width));
-    if (std::abs(values[i] - usual) > outlier_deviations * std::sqrt(fit.variance)) kept[i] = usual;
-  }
-  return kept;
-}
+struct Squares {
+  double sum = 0;
+  std::size_t count = 0;
 
-// Long enough that outliers are unlikely to be the majority anywhere in the running median's window.
-std::size_t needed_level(const FitGroup& all, std::size_t points, double chance) {
-  std::size_t outliers = 0;
-  for (const auto* fit : all) {
-    const auto kept = without_outliers(*fit, shortest_level);
-    for (std::size_t i = 0; i < kept.size(); ++i) outliers += kept[i] < fit->values[i] ? 1 : 0;
+  [[nodiscard]] double variance() const {
+    return std::max(least_deviation * least_deviation, count == 0 ? 0 : ratio_of(sum, 2 * count));
   }
-  // A single one shows no rate.
-  const double rate = ratio_of(outliers - std::min<std::size_t>(outliers, 1), points);
-  const auto majorities = [&](std::size_t least) {
-    auto expected = static_cast<double>(points);
-    for (std::size_t i = 1; i <= least; ++i) expected *= rate * ratio_of(least - 1 + i, i);
-    return expected;
-  };
-  auto least = shortest_level;
-  while (least < longest_needed_level && majorities(least) > chance) ++least;
-  return least;
-}
-
-struct Residuals {
-  double squares = 0;
-  double products = 0;  // of neighbours
-  std::size_t degrees = 0;
 };
 
-Residuals residuals_of(const LevelFit& fit) {
-  Residuals sums{.degrees = fit.values.size() - fit.levels.size()};
-  for (const auto& [begin, end, mean] : fit.levels) {
-    for (auto i = begin; i < end; ++i) {
-      sums.squares += std::pow(fit.values[i] - mean, 2);
-      if (i > begin) sums.products += (fit.values[i] - mean) * (fit.values[i - 1] - mean);
-    }
+// Without the moves that are steps: the likeliest one, and any that is far larger than the rest.
+Squares squared_moves(const LevelFit& fit, std::size_t lag, double least_limit) {
+  const auto moves = moves_of(fit.values, lag, best_step(step_gains(fit.values), 1));
+  const double limit = std::max(least_limit, outlier_moves * usual_move(moves)) * 1.5;
+  Squares squares;
+  for (const double move : moves) {
+    if (move <= limit) squares = {squares.sum + move * move, squares.count + 1};
   }
-  return sums;
+  return squares;
 }
 
-// How much more a mean varies than one of independent values would, for first-order autoregressive noise.
-double correlation_factor(const FitGroup& all) {
-  double products = 0;
-  double degrees = 0;
-  double levels = 0;
-  for (const auto* fit : all) {
-    const auto own = residuals_of(*fit);
-    const auto weight = static_cast<double>(own.degrees);
-    if (own.squares <= weight * least_deviation * least_deviation) continue;
-    products += weight * own.products / own.squares;
-    degrees += weight;
-    levels += static_cast<double>(fit->levels.size());
-  }
-  if (degrees == 0) return 1;
-  // Fitted means pull the correlation down by a known amount. One standard error is added for caution.
-  const double seen = products / degrees;
-  const double correlation =
-      std::clamp(seen + (1 + 3 * seen) * levels / (degrees + levels) + 1 / std::sqrt(degrees), 0.0, 0.9);
-  return (1 + correlation) / (1 - correlation);
-}
-
-void learn_noise(const FitGroup& group, double factor) {
-  Residuals shared;
-  for (const auto* fit : group) {
-    const auto own = residuals_of(*fit);
-    shared.squares += own.squares;
-    shared.degrees += own.degrees;
+// Sets each fit's values, and its variance as if neighbours were independent. Returns their correlation,
+// which is how much more a series moves in two runs than in one.
+double learn_noise(const FitGroup& group) {
+  std::vector<double> moves;
+  for (const auto* fit : group) std::ranges::copy(moves_of(fit->measured, 1, 0), std::back_inserter(moves));
+  const double shared_limit = outlier_moves * usual_move(std::move(moves));
+  Squares near;
+  Squares far;
+  std::size_t centres = 0;
+  for (auto* fit : group) {
+    replace_outliers(*fit, std::max(shared_limit, outlier_moves * usual_move(moves_of(fit->measured, 1, 0))));
+    const auto one = squared_moves(*fit, 1, shared_limit);
+    const auto two = squared_moves(*fit, 2, shared_limit);
+    near = {near.sum + one.sum, near.count + one.count};
+    far = {far.sum + two.sum, far.count + two.count};
+    centres += one.count > 0 ? 1 : 0;
+    // Less its standard error, or luck would raise half of the series above the shared noise.
+    fit->variance = one.variance() / (1 + std::sqrt(ratio_of(3, one.count + 1)));
   }
   for (auto* fit : group) {
-    const auto own = residuals_of(*fit);
-    double variance = least_deviation * least_deviation;
-    if (own.degrees > 0) {
-      const double luck = 1 + std::sqrt(ratio_of(2, own.degrees));
-      variance = std::max(variance, ratio_of(own.squares, own.degrees) / luck);
+    fit->variance = std::max(fit->variance, near.variance());
+    fit->degrees = (near.count - centres) * 2 / 3;  // neighbouring moves share a value
+  }
+  return far.count == 0 ? 0 : far.variance() / near.variance() - 1;
+}
+
+// As in `compare`, sides that lie over a margin apart count even where the noise is unknown.
+bool lie_apart(std::span<const double> before, std::span<const double> after) {
+  const auto [a, b] = std::pair(std::ranges::minmax(before), std::ranges::minmax(after));
+  return std::max(b.min - a.max, a.min - b.max) > std::log1p(Rules{}.margin);
+}
+
+void cut_into_levels(LevelFit& fit) {
+  fit.levels.clear();
+  std::size_t begin = 0;
+  for (std::vector ends{fit.values.size()}; !ends.empty();) {
+    const auto values = std::span(fit.values).first(ends.back()).subspan(begin);
+    const auto gains = step_gains(values);
+    const auto step = best_step(gains, begin == 0 ? 1 : 2);
+    if (step > 0 && (std::abs(gains[step]) > fit.reach * fit.reach ||
+                     lie_apart(values.first(step), values.subspan(step)))) {
+      ends.push_back(begin + step);
+    } else {
+      fit.levels.push_back({begin, ends.back(), mean_of(values)});
+      begin = ends.back();
+      ends.pop_back();
     }
-    if (shared.degrees > 0) variance = std::max(variance, ratio_of(shared.squares, shared.degrees));
-    fit->variance = factor * variance;
-    fit->degrees = shared.degrees;
+  }
+}
+
+// Where bad nights are common, a few in a row are no level. `strays` says how common: it is sorted, and holds
+// how far each value of any series lay beyond its neighbours, in deviations.
+void drop_chance_levels(LevelFit& fit, const std::vector<double>& strays, std::size_t series) {
+  for (std::size_t i = 1; i < fit.levels.size(); ++i) {
+    const bool later = fit.levels[i].size() <= fit.levels[i - 1].size();
+    const auto& shorter = fit.levels[later ? i : i - 1];
+    const double usual = fit.levels[later ? i - 1 : i].mean;
+    const double halfway = (shorter.mean - usual) / 2;
+    const auto past = std::ranges::count_if(std::span(fit.measured).subspan(shorter.begin, shorter.size()),
+                                            [&](double value) { return (value - usual) / halfway > 1; });
+    const auto place = std::ranges::lower_bound(strays, halfway / std::sqrt(fit.variance));
+    const auto seen = halfway > 0 ? strays.end() - place : place - strays.begin();
+    const bool at_an_end = shorter.begin == 0 || shorter.end == fit.values.size();
+    if (seen < 2) continue;  // a single one shows no rate
+    double log_chance = std::log(at_an_end ? series : strays.size());
+    for (std::ptrdiff_t k = 0; k < past; ++k)
+      log_chance += std::log(ratio_of(seen - 1, strays.size()) * ratio_of(shorter.size() - k, k + 1));
+    if (log_chance > std::log(false_trend_chance))
+      std::ranges::fill(std::span(fit.values).subspan(shorter.begin, shorter.size()), usual);
   }
 }
 
 }  // namespace
 
-std::vector<Level> best_levels(std::span<const double> values, double penalty, std::size_t least) {
-  const auto count = values.size();
-  std::vector<double> sums(count + 1);
-  for (std::size_t i = 0; i < count; ++i) sums[i + 1] = sums[i] + values[i] - values[0];
-
-  // The values' own squares are the same in every fit, and are left out of the costs.
-  struct Start {
-    std::size_t at = 0;
-    std::size_t useless_from = std::numeric_limits<std::size_t>::max();
-  };
-  std::vector<double> best(count + 1);
-  std::vector<std::size_t> last_start(count + 1);
-  std::vector<Start> starts{{}};
-  for (auto end = least; end <= count; ++end) {
-    if (end >= 2 * least) starts.push_back({end - least});
-    std::erase_if(starts, [&](const Start& start) { return start.useless_from <= end; });
-    const auto cost = [&](const Start& start) {
-      const double sum = sums[end] - sums[start.at];
-      return best[start.at] - sum * sum / static_cast<double>(end - start.at);
-    };
-    const auto& chosen = *std::ranges::min_element(starts, {}, cost);
-    last_start[end] = chosen.at;
-    best[end] = cost(chosen) + penalty;
-    // A start that loses to a step here loses for good, once that step's level can be long enough.
-    for (auto& start : starts) {
-      if (cost(start) > best[end]) start.useless_from = std::min(start.useless_from, end + least);
-    }
-  }
-  std::vector<Level> levels;
-  for (auto end = count; end > 0; end = last_start[end])
-    levels.push_back({last_start[end], end, mean_of(values.subspan(last_start[end], end - last_start[end]))});
-  std::ranges::reverse(levels);
-  return levels;
+double mean_of(std::span<const double> values) {
+  return ratio_of(std::accumulate(values.begin(), values.end(), 0.0), values.size());
 }
 
-std::size_t fit_levels(std::span<const FitGroup> groups, double chance) {
+std::vector<double> step_gains(std::span<const double> values) {
+  const double mean = mean_of(values);
+  std::vector<double> gains(values.size());
+  double shortfall = 0;
+  for (std::size_t at = 1; at < values.size(); ++at) {
+    shortfall += mean - values[at - 1];
+    gains[at] = shortfall * std::abs(shortfall) * ratio_of(values.size(), at * (values.size() - at));
+  }
+  return gains;
+}
+
+void fit_levels(std::span<const FitGroup> groups) {
   FitGroup all;
-  std::size_t points = 0;
+  double correlations = 0;
+  double count = 0;
+  std::vector<double> strays;
   for (const auto& group : groups) {
-    guess_noise(group);
-    all.insert(all.end(), group.begin(), group.end());
-    for (const auto* fit : group) points += fit->values.size();
-  }
-  if (points == 0) return shortest_level;
-  const auto least = needed_level(all, points, chance);
-  for (auto* fit : all) fit->values = without_outliers(*fit, least);
-
-  // The noise is what the levels leave, and the levels depend on the noise.
-  Intervals intervals(chance / static_cast<double>(points));
-  bool moved = true;
-  for (int refit = 0; refit < most_refits && moved; ++refit) {
-    moved = false;
-    for (auto* fit : all) {
-      const double t = intervals.t_for(std::max<std::size_t>(fit->degrees, 1));
-      auto levels = best_levels(fit->values, t * t * fit->variance, least);
-      moved = moved || levels.size() != fit->levels.size();
-      fit->levels = std::move(levels);
+    const double correlation = std::min(learn_noise(group), 1.0);
+    for (auto* fit : group) {
+      const auto& values = all.emplace_back(fit)->measured;
+      correlations += correlation * static_cast<double>(values.size());
+      count += static_cast<double>(values.size());
     }
-    const double factor = correlation_factor(all);
-    for (const auto& group : groups) learn_noise(group, factor);
   }
-  return least;
-}
-
-std::map<std::size_t, StepPlace> places_of_step(const LevelFit& fit, std::size_t level, double misfit_limit) {
-  const auto& before = fit.levels[level - 1];
-  const auto& after = fit.levels[level];
-  const auto size = [](std::size_t begin, std::size_t end) { return static_cast<double>(end - begin); };
-  const double total =
-      before.mean * size(before.begin, before.end) + after.mean * size(after.begin, after.end);
-  const auto gain = [&](std::size_t at, double change) {
-    return change * change * size(before.begin, at) * size(at, after.end) / size(before.begin, after.end);
-  };
-  const double best = gain(after.begin, after.mean - before.mean);
-  std::map<std::size_t, StepPlace> places;
-  double sum = 0;
-  for (auto at = before.begin + 1; at < after.end; ++at) {
-    sum += fit.values[at - 1];
-    const double change = (total - sum) / size(at, after.end) - sum / size(before.begin, at);
-    const double misfit = (best - gain(at, change)) / fit.variance;
-    if (misfit < misfit_limit && (change > 0) == (after.mean > before.mean)) places[at] = {misfit, change};
+  if (all.empty()) return;
+  // Where the noise of one night lasts into the next, moves understate it, and means vary more. Most of
+  // a standard error is taken off, or luck alone would blind a short history.
+  const double correlation =
+      std::clamp(correlations / count - 0.75 / std::sqrt(count), 0.0, most_correlation);
+  Intervals intervals(false_trend_chance / count);
+  for (auto* fit : all) {
+    fit->variance *= (1 + correlation) / std::pow(1 - correlation, 2);
+    fit->reach = fit->degrees == 0 ? HUGE_VAL : intervals.t_for(fit->degrees) * std::sqrt(fit->variance);
+    const auto& values = fit->measured;
+    for (std::size_t i = 2; i < values.size(); ++i)
+      strays.push_back(stray_of(values[i - 1], values[i - 2], values[i]) / std::sqrt(fit->variance));
   }
-  return places;
+  std::ranges::sort(strays);
+  for (auto* fit : all) {
+    cut_into_levels(*fit);
+    drop_chance_levels(*fit, strays, all.size());
+    cut_into_levels(*fit);
+  }
 }
 
 }  // namespace readbench

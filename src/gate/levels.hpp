@@ -1,46 +1,42 @@
-// Fits noisy series with a few constant levels, and learns the noise from the series themselves.
-// The fit is least squares with a penalty for each step, solved exactly by PELT (Killick, Fearnhead and
-// Eckley, 2012). As in asv, the penalty grows where neighbouring values are correlated.
+// Cuts noisy series into stretches of one level each, and learns the noise from the series themselves. A
+// series is split where its two sides differ most, if that is by more than noise, and then so is each side
+// (binary segmentation). Values are logarithms of times, oldest first.
 #pragma once
 
 #include <cstddef>
-#include <map>
 #include <span>
 #include <vector>
 
 namespace readbench {
 
-// A stretch of a series between two steps.
+// That noise alone passes one of `trend`'s tests, either way, anywhere in a fleet.
+inline constexpr double false_trend_chance = 0.015;
+
 struct Level {
   std::size_t begin = 0;
   std::size_t end = 0;
   double mean = 0;
+
+  [[nodiscard]] std::size_t size() const { return end - begin; }
 };
 
 struct LevelFit {
-  std::vector<double> values;  // with each lone outlier replaced by the median around it
-  std::vector<Level> levels;
-  double variance = 0;      // of a mean of n neighbours, times n
-  std::size_t degrees = 0;  // of freedom in that; none where the noise is unknown
+  std::vector<double> measured;
+  std::vector<double> values;  // with each lone outlier replaced by a neighbour
+  std::vector<Level> levels;   // each of two values or more, but for the first
+  double variance = 0;         // of a mean of n neighbours, times n
+  std::size_t degrees = 0;     // of freedom in that; none where the noise is unknown
+  double reach = 0;            // how far noise could carry one value of any series
 };
 
-// The levels whose squared errors, plus `penalty` for each step, are least. None is under `least` values
-// long, unless the series is.
-std::vector<Level> best_levels(std::span<const double> values, double penalty, std::size_t least);
-
-// The series of one group share their noise, unless one shows that it has more. Noise alone makes a step in
-// any of them with probability `chance`. Returns how many values a level needs: more where outliers are
-// common.
+// Fills each fit from what it `measured`. The series of a group share their noise, unless one shows more.
 using FitGroup = std::vector<LevelFit*>;
-std::size_t fit_levels(std::span<const FitGroup> groups, double chance);
+void fit_levels(std::span<const FitGroup> groups);
 
-// Another place for a step, and how much worse it fits, as twice the logarithm of a likelihood ratio.
-struct StepPlace {
-  double misfit = 0;
-  double change = 0;
-};
+// By the position of the first value after it: how much of the squared error a step there would explain.
+// It is negative for a step down.
+std::vector<double> step_gains(std::span<const double> values);
 
-// By the position of the first value after it: the places that the step before `level` could have.
-std::map<std::size_t, StepPlace> places_of_step(const LevelFit& fit, std::size_t level, double misfit_limit);
+double mean_of(std::span<const double> values);
 
 }  // namespace readbench

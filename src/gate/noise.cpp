@@ -3,24 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numbers>
 #include <numeric>
 
 namespace readbench {
 namespace {
-
-// The probability that |t| is below sqrt(degrees) * tan(angle), which is a finite series for whole degrees.
-double student_within(std::size_t degrees, double angle) {
-  const double cosine = std::cos(angle);
-  const bool odd = degrees % 2 == 1;
-  double sum = 0;
-  double term = odd ? cosine : 1;
-  for (std::size_t power = odd ? 1 : 0; power + 2 <= degrees; power += 2) {
-    sum += term;
-    term *= cosine * cosine * static_cast<double>(power + 1) / static_cast<double>(power + 2);
-  }
-  return odd ? (angle + std::sin(angle) * sum) * 2 / std::numbers::pi : std::sin(angle) * sum;
-}
 
 struct Trimmed {
   double mean = 0;
@@ -45,20 +31,6 @@ Trimmed trim_ends(std::vector<double> values) {
 
 }  // namespace
 
-double student_t(std::size_t degrees, double chance) {
-  double low = 0;
-  double high = std::numbers::pi / 2;
-  for (int step = 0; step < 60; ++step) {
-    const double middle = (low + high) / 2;
-    if (student_within(degrees, middle) < 1 - chance) {
-      low = middle;
-    } else {
-      high = middle;
-    }
-  }
-  return std::sqrt(static_cast<double>(degrees)) * std::tan(low);
-}
-
 double trimmed_mean(std::vector<double> values) { return trim_ends(std::move(values)).mean; }
 
 Estimate Intervals::paired(std::vector<double> differences) {
@@ -74,8 +46,7 @@ Estimate Intervals::unpaired(std::vector<double> before, std::vector<double> aft
 }
 
 double Intervals::t_for(std::size_t degrees) {
-  constexpr std::size_t as_good_as_endless = 1000;
-  const auto [known, is_new] = t_by_degrees_.try_emplace(std::min(degrees, as_good_as_endless));
+  const auto [known, is_new] = t_by_degrees_.try_emplace(degrees);
   if (is_new) known->second = student_t(known->first, chance_);
   return known->second;
 }

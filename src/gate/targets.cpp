@@ -58,24 +58,32 @@ std::vector<TargetRow> parse_targets(const Input& input) {
   return targets;
 }
 
-std::string first_targets_csv(const Run& run) {
-  std::string rows;
+std::vector<TargetRow> targets_from(const Run& run, double slack) {
+  std::vector<TargetRow> targets;
   for_each_case(run, [&](const CaseFigures& figures) {
-    for (const auto& [measurement, values, error] : figures.figures) {
-      const auto better = judged_direction(run.origin, measurement);
-      const double value = median(values);
+    for (const auto& figure : figures.figures) {
+      const auto better = judged_direction(run, figure.name);
+      const double value = median(figure.values);
       if (!better || value <= 0) continue;
-      const bool lower_is_better = better == Better::lower;
-      const auto bound =
-          fmt::format("{:.5g}", value * (lower_is_better ? 1 + first_target_slack : 1 - first_target_slack));
-      rows += csv_line({csv_text(figures.name), csv_text(measurement), lower_is_better ? "" : bound,
-                        lower_is_better ? bound : ""});
+      auto& target = targets.emplace_back(TargetRow{std::string(figures.name), std::string(figure.name)});
+      target.aggregate = figure.held();
+      (better == Better::lower ? target.max : target.min) =
+          value * (better == Better::lower ? 1 + slack : 1 - slack);
     }
   });
-  if (rows.empty())
+  if (targets.empty())
     Input{run.path.string()}.refuse(0, "the run holds no time or rate to set a target for",
                                     {"write the targets by hand"});
-  return "step_name,measurement_name,min,max\r\n" + rows;
+  return targets;
+}
+
+std::string first_targets_csv(const Run& run) {
+  const auto cell = [](std::optional<double> bound) { return bound ? fmt::format("{:.5g}", *bound) : ""; };
+  std::string text = "step_name,measurement_name,min,max\r\n";
+  for (const auto& target : targets_from(run, first_target_slack))
+    text +=
+        csv_line({csv_text(target.step), csv_text(target.measurement), cell(target.min), cell(target.max)});
+  return text;
 }
 
 }  // namespace readbench

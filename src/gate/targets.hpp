@@ -16,13 +16,17 @@ struct TargetRow {
   std::string measurement;
   std::optional<double> min;
   std::optional<double> max;
-  std::string relative_to;  // the case whose figure divides this one's, if any
+  std::string relative_to;             // the case whose figure divides this one's, if any
+  std::optional<Aggregate> aggregate;  // of the repetitions; else their median, or what stands for it
 };
 
 // Throws UsageError with the line for any row that is not a target, since skipping one would open the gate.
 std::vector<TargetRow> parse_targets(const Input& input);
 
-// A file that `run` meets with 10% to spare on each judged figure. Throws UsageError if it has none.
+// Each judged figure of `run`, with the fraction `slack` to spare. Throws UsageError if it has none.
+std::vector<TargetRow> targets_from(const Run& run, double slack);
+
+// The same as a file, with 10% to spare.
 std::string first_targets_csv(const Run& run);
 
 }  // namespace readbench

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
 #include <set>
 #include <tuple>
 
@@ -16,8 +17,6 @@
 
 namespace readbench {
 namespace {
-
-constexpr double false_step_chance = 0.02;
 
 TextMap known_facts(TextMap facts) {
   std::erase_if(facts, [](const auto& fact) { return fact.second.empty() || fact.first == "name"; });
@@ -45,179 +44,213 @@ TextMap case_facts_of(const Run& run, const CaseFigures& figures) {
   return known_facts(std::move(facts));
 }
 
-// A copy of a run in a second folder would pass for a night without noise.
-void order_by_date(History& history) {
-  auto& points = history.points;
-  std::ranges::stable_sort(points, {}, &HistoryPoint::date);
-  const auto copies = std::ranges::unique(
-      points, {}, [](const auto& point) { return std::pair(point.date, point.log_time); });
-  points.erase(copies.begin(), copies.end());
-  for (const auto& point : points) history.fit.values.push_back(point.log_time);
+void note_names(Trend& trend, std::string_view what, const std::set<std::string>& names) {
+  if (!names.empty()) trend.notes.push_back(fmt::format("{}: {}.", what, some_of(names)));
 }
 
-void note_names(std::vector<std::string>& notes, std::string_view what,
-                const std::vector<std::string>& names) {
-  if (!names.empty()) notes.push_back(fmt::format("{}: {}.", what, some_of(names)));
+// CI services lend a runner with a new name for each job. Most then have too few runs for a history of their
+// own, and unlike a young fleet's hosts they never run side by side.
+bool are_rented(std::span<const FleetRun> runs) {
+  std::map<std::string_view, std::size_t> counts;
+  std::map<std::chrono::sys_days, std::set<std::string_view>> by_day;
+  std::size_t most_in_a_day = 0;
+  for (const auto& run : runs) {
+    ++counts[run.host];
+    auto& hosts = by_day[std::chrono::floor<std::chrono::days>(run.date)];
+    hosts.insert(run.host);
+    most_in_a_day = std::max(most_in_a_day, hosts.size());
+  }
+  const auto seldom = std::ranges::count_if(runs, [&](const auto& run) { return counts[run.host] < 6; });
+  return 2 * seldom > std::ssize(runs) && 2 * most_in_a_day < counts.size();
 }
 
-// Too little history to find a step is no proof that there is none.
-void note_open_questions(std::span<const FigureHistories> figures, std::size_t least_runs,
-                         double least_change, std::vector<std::string>& notes) {
-  struct Newest {
-    std::size_t runs = 0;
-    double change = 0;
-  };
-  std::map<std::string, Newest> hosts;
-  for (const auto& figure : figures) {
-    for (const auto& [host, history] : figure.hosts) {
-      auto& newest = hosts[host];
-      newest.runs = std::max(newest.runs, history.points.size());
-      const auto& fit = history.fit;
-      const double change = history.points.back().log_time - fit.levels.back().mean;
-      constexpr double deviations = 5;
-      if (change > deviations * std::sqrt(fit.variance)) newest.change = std::max(newest.change, change);
+// A history for each figure and host, with its levels.
+struct FittedFleet {
+  std::deque<History> histories;
+  std::map<std::string, Histories> by_host;
+};
+
+FittedFleet fitted(const Fleet& fleet, std::span<const std::string> host_of_run) {
+  FittedFleet all;
+  std::vector<FitGroup> groups;
+  for (const auto& [key, figure] : fleet.figures) {
+    std::map<std::string_view, std::vector<HistoryPoint>> by_host;
+    for (const auto& point : figure.points) by_host[host_of_run[point.run]].push_back(point);
+    groups.emplace_back();
+    for (auto& [host, points] : by_host) {
+      std::ranges::stable_sort(points, {}, &HistoryPoint::date);
+      // A copy of a run in a second folder would pass for a night without noise.
+      const auto copies = std::ranges::unique(
+          points, {}, [](const auto& point) { return std::pair(point.date, point.log_time); });
+      points.erase(copies.begin(), copies.end());
+      auto& history = all.histories.emplace_back(History{&figure, std::string(host), std::move(points)});
+      for (const auto& point : history.points) history.fit.measured.push_back(point.log_time);
+      groups.back().push_back(&history.fit);
+      all.by_host[history.host].push_back(&history);
     }
   }
-  std::vector<std::string> young;
-  std::vector<std::string> jumped;
-  for (const auto& [host, newest] : hosts) {
-    if (newest.runs < 2 * least_runs) young.push_back(host);
-    if (newest.change > least_change)
-      jumped.push_back(fmt::format("{} ({})", host, format_change(ratio_from_log(newest.change))));
+  fit_levels(groups);
+  return all;
+}
+
+// A rented host that was slow by itself is an outlier of the shared history, and would go unnamed.
+std::set<std::string> lone_slow_hosts(const Fleet& fleet, const FittedFleet& all, double least_change) {
+  std::set<std::string> hosts;
+  for (const auto& [figure, host, points, fit] : all.histories) {
+    for (std::size_t i = 0; i < points.size(); ++i) {
+      if (fit.measured[i] - fit.values[i] > std::max(least_change, fit.reach))
+        hosts.insert(fleet.runs[points[i].run].host);
+    }
   }
-  note_names(notes, fmt::format("Slow in the newest run, which is a step if it lasts {} runs", least_runs),
-             jumped);
-  note_names(notes, fmt::format("Not searched for steps, which takes {} runs", 2 * least_runs), young);
+  return hosts;
+}
+
+// Returns the histories that have not ended.
+Histories judge_hosts(const Fleet& fleet, FittedFleet& all, bool rented, double least_change, Trend& trend,
+                      TrendRows& rows) {
+  std::map<std::string, std::vector<const FleetRun*>> runs_by_host;
+  Timestamp newest{};
+  for (std::size_t i = 0; i < fleet.runs.size(); ++i) {
+    runs_by_host[trend.host_of_run[i]].push_back(&fleet.runs[i]);
+    newest = std::max(newest, fleet.runs[i].date);
+  }
+  trend.hosts = runs_by_host.size();
+  Histories present;
+  std::set<std::string> young;
+  std::set<std::string> failing;
+  for (auto& [host, runs] : runs_by_host) {
+    std::ranges::stable_sort(runs, {}, &FleetRun::date);
+    const auto histories = find_absences(all.by_host[host], runs, rows);
+    find_shifts(histories, least_change, rows);
+    present.insert(present.end(), histories.begin(), histories.end());
+    if (std::ranges::none_of(all.by_host[host], [](const auto* one) { return one->points.size() > 2; }))
+      young.insert(host);
+    if (runs.back()->has_failure) failing.insert(host);
+    std::vector<Timestamp> dates(runs.size());
+    std::ranges::transform(runs, dates.begin(), &FleetRun::date);
+    if (rented || !is_overdue(dates, newest)) continue;
+    trend.silent.push_back(host);
+    trend.notes.push_back(
+        fmt::format("{} has gone silent: its last run is from {}.", host, day_of(dates.back())));
+  }
+  trend.judged = young.size() < trend.hosts;
+  note_names(trend, "A case failed in the newest run of", failing);
+  note_names(trend, "Not held against their own past, which takes 3 runs", young);
+  return present;
 }
 
 }  // namespace
 
-bool Trend::failed() const {
-  return !slow_hosts.empty() || (!step_groups.empty() && step_groups[0][0].slower);
+std::string figure_key(const Run& run, std::string_view name, std::string_view measurement) {
+  // diagnose and padding have arms in common, which must not make one a later run of the other.
+  const bool is_arm = name.find("/arm:") != std::string_view::npos;
+  return std::string(name) + '\0' + lower(measurement) + '\0' + (is_arm ? run.config.command : "");
 }
 
-struct TrendFinder::Fleet {
-  TrendOptions options;
-  std::size_t runs = 0;
-  std::vector<FigureHistories> figures;
-  std::map<std::tuple<std::string, std::string, std::string>, std::size_t> places;
-  std::set<TextMap> facts;
-  std::map<std::string, std::pair<Timestamp, bool>> newest;  // by host: the date, and whether a case failed
-  std::vector<std::string> undated;
-  std::set<std::string> not_positive;
-
-  FigureHistories& histories_of(const Run& run, std::string_view name, std::string_view measurement) {
-    // diagnose and padding have arms in common, which must not make one a later run of the other.
-    const auto command = name.find("/arm:") == std::string_view::npos ? "" : run.config.command;
-    const auto [place, is_new] =
-        places.try_emplace({command, std::string(name), lower(measurement)}, figures.size());
-    if (is_new) figures.push_back({std::string(name), std::string(measurement)});
-    return figures[place->second];
-  }
-};
-
-TrendFinder::TrendFinder(TrendOptions options) : fleet_(std::make_unique<Fleet>()) {
-  fleet_->options = std::move(options);
+TrendRow History::row(Standing standing, double before, double after, std::size_t position) const {
+  const double sign = figure->better == Better::lower ? 1 : -1;
+  const auto& [date, run] = std::tie(points[position].date, points[position].run);
+  return {.host = host,
+          .name = figure->name,
+          .measurement = figure->measurement,
+          .standing = standing,
+          .before = ratio_from_log(sign * before),
+          .after = ratio_from_log(sign * after),
+          .ratio = ratio_from_log(after - before),
+          .run = run,
+          .date = date,
+          .earliest = date,
+          .latest = date};
 }
+
+TrendFinder::TrendFinder(TrendOptions options)
+    : options_(std::move(options)), fleet_(std::make_unique<Fleet>()) {}
 
 TrendFinder::~TrendFinder() = default;
 
 void TrendFinder::add(const Run& run) {
-  auto& fleet = *fleet_;
-  const auto index = fleet.runs++;
-  if (run.info.start == Timestamp{}) return fleet.undated.push_back(run.path.string());
-  const auto host = host_name(run).empty() ? "unnamed host" : host_name(run);
-  const auto& choice = fleet.options.figures;
-  const bool failed = std::ranges::any_of(run.config.cases, [&](const auto& entry) {
-    return !entry.second.failed.empty() && choice.has_case(entry.first);
-  });
-  fleet.newest[host] = std::max(fleet.newest[host], std::pair(run.info.start, failed));
-
-  const auto& host_facts = *fleet.facts.insert(host_facts_of(run)).first;
+  const auto& choice = options_.figures;
+  const auto& host_facts = *fleet_->facts.insert(host_facts_of(run)).first;
+  FleetRun kept{run.info.start, host_name(run).empty() ? "unnamed host" : host_name(run), &host_facts};
+  for (const auto& [name, facts] : run.config.cases) {
+    if (!facts.skipped.empty()) kept.absences[name] = "skipped: " + facts.skipped;
+    if (facts.failed.empty() || !choice.has_case(name)) continue;
+    kept.absences[name] = "failed: " + facts.failed;
+    kept.has_failure = true;
+  }
+  for (const auto& row : run.unusable) {
+    if (choice.direction_of(run, row.measurement)) kept.absences.emplace(row.step, row.cause);
+  }
   for_each_case(run, [&](const CaseFigures& figures) {
     if (!choice.has_case(figures.name)) return;
-    const auto& case_facts = *fleet.facts.insert(case_facts_of(run, figures)).first;
+    const auto& case_facts = *fleet_->facts.insert(case_facts_of(run, figures)).first;
     for (const auto& figure : figures.figures) {
-      const auto better = choice.direction_of(run.origin, figure.name);
+      const auto better = choice.direction_of(run, figure.name);
       if (!better) continue;
       const double value = median(figure.values);
       if (value <= 0) {
-        fleet.not_positive.emplace(figures.name);
+        fleet_->not_positive.emplace(figures.name);
+        kept.absences.emplace(figures.name, "a value is zero or negative");
         continue;
       }
-      fleet.histories_of(run, figures.name, figure.name)
-          .hosts[host]
-          .points.push_back({run.info.start, index, std::log(value) * (better == Better::lower ? 1 : -1),
-                             &host_facts, &case_facts});
+      const FleetFigure first{std::string(figures.name), std::string(figure.name), *better};
+      fleet_->figures.try_emplace(figure_key(run, figures.name, figure.name), first)
+          .first->second.points.push_back({kept.date, fleet_->runs.size(),
+                                           std::log(value) * (better == Better::lower ? 1 : -1), &host_facts,
+                                           &case_facts});
     }
   });
+  fleet_->runs.push_back(std::move(kept));
 }
 
-Trend TrendFinder::result() const {
-  auto figures = fleet_->figures;
-  std::vector<FitGroup> groups;
-  for (auto& figure : figures) {
-    groups.emplace_back();
-    for (auto& [host, history] : figure.hosts) {
-      order_by_date(history);
-      groups.back().push_back(&history.fit);
-    }
+Trend TrendFinder::result(std::span<const UnreadRun> unread) const {
+  const double least_change = std::log1p(options_.threshold) + 1e-12;
+  const bool rented = are_rented(fleet_->runs);
+  Trend trend{.runs = fleet_->runs.size(), .figures = fleet_->figures.size()};
+  for (const auto& run : fleet_->runs)
+    trend.host_of_run.push_back(rented ? "rented hosts with " + cpu_of(*run.facts) : run.host);
+  auto all = fitted(*fleet_, trend.host_of_run);
+  TrendRows rows;
+  const auto present = judge_hosts(*fleet_, all, rented, least_change, trend, rows);
+  if (rented) {
+    trend.notes.emplace_back("These hosts seldom recur, so those with one CPU were judged as one history.");
+    note_names(trend, "Slow in a single run", lone_slow_hosts(*fleet_, all, least_change));
+  } else if (trend.hosts > 1) {
+    std::set<std::string> alone(trend.host_of_run.begin(), trend.host_of_run.end());
+    for (const auto& host : find_slow_hosts(present, least_change, rows)) alone.erase(host);
+    trend.judged = trend.judged || alone.size() < trend.hosts;
+    note_names(trend,
+               "Not held against other hosts, for want of a peer with the same CPU and cases, or of a run on "
+               "which the host was not busy",
+               alone);
   }
-  const auto least_runs = fit_levels(groups, false_step_chance);
-  const double least_change = std::log1p(fleet_->options.threshold) + 1e-12;
-
-  Trend trend{.runs = fleet_->runs - fleet_->undated.size(),
-              .hosts = fleet_->newest.size(),
-              .figures = figures.size()};
-  std::vector<std::string> failing;
-  for (const auto& [host, newest] : fleet_->newest) {
-    if (newest.second) failing.push_back(host);
-  }
-  note_names(trend.notes, "A case failed in the newest run of", failing);
-  note_open_questions(figures, least_runs, least_change, trend.notes);
-  trend.slow_hosts = find_slow_hosts(figures, least_change, trend.notes);
-  trend.step_groups = find_steps(figures, least_change);
-  note_names(trend.notes, "Left out, for want of a date with a clear day and month", fleet_->undated);
-  note_names(trend.notes, "Values that are not above zero were left out of",
-             {fleet_->not_positive.begin(), fleet_->not_positive.end()});
+  trend.findings = grouped_by_cause(std::move(rows));
+  note_names(trend, "Values that are not above zero were left out of", fleet_->not_positive);
+  for (const auto& run : unread)
+    (run.is_newest ? trend.damaged : trend.notes).push_back((run.is_newest ? "" : "Left out ") + run.cause);
   return trend;
-}
-
-Trend find_trend(std::span<const Run> runs, const TrendOptions& options) {
-  TrendFinder finder(options);
-  for (const auto& run : runs) finder.add(run);
-  return finder.result();
 }
 
 Trend trend_of_files(std::span<const std::string> paths, const TrendOptions& options) {
   TrendFinder finder(options);
   std::vector<std::string> notes;
-  std::set<std::filesystem::path> seen;
-  for (const auto& path : paths) {
-    for (const auto& file : find_runs(path)) {
-      try {
-        const auto run = read_run(file);
-        if (std::error_code ignored;
-            !seen.insert(std::filesystem::weakly_canonical(run.path, ignored)).second)
-          continue;
-        finder.add(run);
-        notes.insert(notes.end(), run.notes.begin(), run.notes.end());
-        if (!run.unusable.empty()) {
-          notes.push_back(fmt::format("Left out {}, such as {}", counted(run.unusable.size(), "row"),
-                                      describe_unusable(run)[0]));
-        }
-      } catch (const UsageError& error) {
-        if (file == path) throw;
-        notes.push_back(std::string("Left out ") + error.what());
-      }
-    }
-  }
-  auto trend = finder.result();
+  std::set<std::string> undated;
+  const auto unread = read_all_runs(paths, [&](const Run& run) {
+    if (run.info.start == Timestamp{}) return void(undated.insert(run.path.string()));
+    finder.add(run);
+    notes.insert(notes.end(), run.notes.begin(), run.notes.end());
+    if (run.unusable.empty()) return;
+    notes.push_back(fmt::format("Left out {}, such as {}", counted(run.unusable.size(), "row"),
+                                describe_unusable(run)[0]));
+  });
+  auto trend = finder.result(unread);
+  note_names(trend, "Left out, for want of a date with a clear day and month", undated);
   trend.notes.insert(trend.notes.end(), notes.begin(), notes.end());
   if (trend.figures > 0) return trend;
-  throw UsageError("no dated run holds a time or a rate to follow",
-                   {trend.notes.empty() ? "check --filter, or name a figure:  --measurement NAME:lower"
-                                        : printable(trend.notes[0])});
+  throw UsageError(
+      "no dated run holds a time or a rate to follow",
+      {undated.empty() ? "check --filter, or name a figure:  --measurement NAME:lower"
+                       : "give a date with a clear day and month to " + printable(*undated.begin())});
 }
 
 }  // namespace readbench

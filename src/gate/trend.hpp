@@ -1,6 +1,6 @@
-// Which host is slow, and when did a figure move? (docs/gate.md, "trend")
+// Is anything slower now than it was, or than its peers, and since when? (docs/gate.md)
 // A ratio is a time over a time, so above 1 is worse for rates too. A run goes by the order in which it was
-// given, and a host's history by its runs' dates.
+// given, and a history by its runs' dates.
 #pragma once
 
 #include <cstddef>
@@ -11,60 +11,67 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.hpp"
 #include "gate/figures.hpp"
-#include "results/run.hpp"
+#include "results/run_folders.hpp"
 
 namespace readbench {
 
-struct CaseRatio {
-  std::string name;
-  std::string measurement;
-  double ratio = 1;
-};
+// Worst first. `unconfirmed` is slower in the newest run alone.
+enum class Standing { slower, slow_host, missing, unconfirmed, recovered, faster, added, same };
+inline constexpr Names<Standing, 8> standing_names{
+    "standing", {"slower", "slow-host", "missing", "unconfirmed", "recovered", "faster", "new", "same"}};
+
+constexpr bool fails_gate(Standing standing) { return standing <= Standing::missing; }
 
 // By the fact's name: its usual or earlier value, and then the host's or the later one.
 using FactChanges = std::map<std::string, std::pair<std::string, std::string>>;
 
-// Slower than the other hosts with its CPU. One that became so by a step of its own is a HostStep instead.
-struct SlowHost {
-  std::string host;
-  std::string cpu;
-  std::size_t peers = 0;
-  std::vector<CaseRatio> cases;  // over the peers' median; the worst first
-  FactChanges differs;           // from most of its peers
-};
-
-// The figures of one host that moved one way between two of its runs, and stayed there.
-struct HostStep {
-  std::string host;
-  std::size_t run = 0;   // the first after the step
+// Where one figure stands on one host.
+struct TrendRow {
+  std::string host;  // as in Trend::host_of_run
+  std::string name;
+  std::string measurement;
+  Standing standing = Standing::same;
+  double before = 0;  // in the figure's own unit: the level that it had, or its peers'
+  double after = 0;   // its level now, or at its worst if it has recovered
+  double ratio = 1;
+  bool gradual = false;
+  std::size_t run = 0;   // from which it shows
   Timestamp date{};      // of that run
-  Timestamp earliest{};  // the dates that fit nearly as well lie between these two
+  Timestamp earliest{};  // it began between these two; if it has recovered, it was slow between them
   Timestamp latest{};
-  bool slower = false;
-  std::vector<CaseRatio> cases;  // after over before; the largest change first
-  FactChanges changed;
+  FactChanges facts;   // that changed then, or that differ from most of its peers'
+  std::string reason;  // why it is missing
+  std::string cpu;     // of a slow host
+  std::size_t peers = 0;
 };
 
-// Steps of one day, in one direction, with the same changed facts: most likely one cause, and so one line.
-using StepGroup = std::vector<HostStep>;
+// Rows of one standing that most likely have one cause, and so share a sentence. The largest change is first.
+using TrendFinding = std::vector<TrendRow>;
 
 struct Trend {
   std::size_t runs = 0;
   std::size_t hosts = 0;
   std::size_t figures = 0;
-  std::vector<SlowHost> slow_hosts;    // the worst first
-  std::vector<StepGroup> step_groups;  // those to slower first, and then by date
-  std::vector<std::string> notes;      // what could not be judged, and why
+  bool judged = false;                   // some figure has a history, or a peer
+  std::vector<std::string> host_of_run;  // rented hosts share a name, and so a history
+  std::vector<TrendFinding> findings;    // the worst standing first; none for figures that are the same
+  std::vector<std::string> damaged;      // why each of the newest runs cannot be read
+  std::vector<std::string> silent;       // hosts whose next run is long overdue
+  std::vector<std::string> notes;        // what could not be judged, and why
 
-  // A slow host, or a step to slower.
-  [[nodiscard]] bool failed() const;
+  [[nodiscard]] bool failed() const {
+    return !damaged.empty() || (!findings.empty() && fails_gate(findings[0][0].standing));
+  }
 };
 
 struct TrendOptions {
   double threshold = 0.05;
   FigureChoice figures;
 };
+
+struct Fleet;
 
 class TrendFinder {
  public:
@@ -76,21 +83,23 @@ class TrendFinder {
   // Keeps only what it needs, so runs can be read and dropped one at a time.
   void add(const Run& run);
 
-  [[nodiscard]] Trend result() const;
+  [[nodiscard]] Trend result(std::span<const UnreadRun> unread = {}) const;
 
  private:
-  struct Fleet;
+  TrendOptions options_;
   std::unique_ptr<Fleet> fleet_;
 };
 
-Trend find_trend(std::span<const Run> runs, const TrendOptions& options = {});
-
-// Of every run that find_runs gives. A damaged one in a folder is left out with a note. Throws UsageError for
-// one that was named, or if no run holds a figure.
+// Of every dated run in and below `paths`. Throws UsageError as read_all_runs does, or if none holds a
+// figure.
 Trend trend_of_files(std::span<const std::string> paths, const TrendOptions& options);
 
-// One sentence for each, as every form of the answer words it.
-std::string describe(const SlowHost& host);
-std::string describe(const StepGroup& steps);
+// What a figure is called in every run that continues it.
+std::string figure_key(const Run& run, std::string_view name, std::string_view measurement);
+
+// As every form of the answer words them.
+std::string headline_of(const Trend& trend);
+std::string describe(std::span<const TrendRow> finding);
+std::string describe_briefly(const TrendRow& row);  // without its host and case
 
 }  // namespace readbench

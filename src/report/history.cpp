@@ -18,8 +18,7 @@ std::vector<std::string> series_keys(const Run& run) {
   std::vector<std::string> keys;
   for_each_case(run, [&](const CaseFigures& figures) {
     for (const auto& figure : figures.figures) {
-      if (judged_direction(run.origin, figure.name))
-        keys.push_back(series_key(run, figures.name, figure.name));
+      if (judged_direction(run, figure.name)) keys.push_back(series_key(run, figures.name, figure.name));
     }
   });
   return keys;

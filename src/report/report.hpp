@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "results/run.hpp"
+#include "results/run_folders.hpp"
 
 namespace readbench {
 
@@ -13,6 +13,6 @@ void require_report_page();
 
 // `runs` go from old to new, whatever their dates: a gate may well measure the new build first. Throws as
 // above.
-std::string report_html(std::span<const Run> runs);
+std::string report_html(std::span<const Run> runs, std::span<const UnreadRun> unread);
 
 }  // namespace readbench

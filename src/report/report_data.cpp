@@ -5,11 +5,11 @@
 
 #include "gate/trend.hpp"
 #include "report/history.hpp"
+#include "report/standings.hpp"
+#include "results/json_text.hpp"
 
 namespace readbench {
 namespace {
-
-using PageJson = nlohmann::json;
 
 constexpr Names<Origin, 4> origin_names{"origin", {"suite", "profiler", "upstream", "google-benchmark"}};
 
@@ -18,7 +18,7 @@ class NamePool {
  public:
   std::size_t position_of(std::string_view text) { return position_in(texts_, std::string(text)); }
   std::size_t position_of(const std::vector<std::string_view>& names) { return position_in(lists_, names); }
-  [[nodiscard]] const PageJson& entries() const { return entries_; }
+  [[nodiscard]] const Json& entries() const { return entries_; }
 
  private:
   template <class Positions, class Entry>
@@ -30,12 +30,12 @@ class NamePool {
 
   std::unordered_map<std::string, std::size_t> texts_;
   std::map<std::vector<std::string_view>, std::size_t> lists_;
-  PageJson entries_ = PageJson::array();
+  Json entries_ = Json::array();
 };
 
 // Each is [case, iteration, measurement names, values, [position, target] pairs].
-PageJson records_json(const Run& run, NamePool& pool) {
-  auto records = PageJson::array();
+Json records_json(const Run& run, NamePool& pool) {
+  auto records = Json::array();
   for (const auto& record : run.records) {
     std::vector<std::string_view> names;
     std::vector<double> values;
@@ -61,15 +61,15 @@ std::optional<Estimate> interval_of(const RunFigure& summary, const Figure& figu
 }
 
 // The figures that `compare` judges, each as [case, measurement, higher is better, median, low, high].
-PageJson figures_json(const Run& run, NamePool& pool) {
-  auto list = PageJson::array();
+Json figures_json(const Run& run, NamePool& pool) {
+  auto list = Json::array();
   for_each_case(run, [&](const CaseFigures& all) {
     for (const auto& figure : all.figures) {
-      const auto better = judged_direction(run.origin, figure.name);
+      const auto better = judged_direction(run, figure.name);
       if (!better) continue;
       const auto summary = summarize_repetitions(figure.values);
-      PageJson entry{pool.position_of(all.name), pool.position_of(figure.name), better == Better::higher,
-                     summary.median.value};
+      Json entry{pool.position_of(all.name), pool.position_of(figure.name), better == Better::higher,
+                 summary.median.value};
       if (const auto interval = interval_of(summary, figure, all))
         entry.insert(entry.end(), {interval->low, interval->high});
       list.push_back(std::move(entry));
@@ -79,13 +79,13 @@ PageJson figures_json(const Run& run, NamePool& pool) {
 }
 
 // Each is [case, measurement, earlier run, verdict, reason, ratio, the ratio in words].
-PageJson changes_json(std::span<const HistoryStep> steps, NamePool& pool) {
-  auto list = PageJson::array();
+Json changes_json(std::span<const HistoryStep> steps, NamePool& pool) {
+  auto list = Json::array();
   for (const auto& [against, row] : steps) {
     const auto& ratio = row.judgement.ratio;
     list.push_back({pool.position_of(row.name), pool.position_of(row.measurement), against,
                     pool.position_of(change_names(row.judgement.verdict)), pool.position_of(row.reason),
-                    ratio ? PageJson(ratio->value) : PageJson(),
+                    ratio ? Json(ratio->value) : Json(),
                     pool.position_of(ratio ? format_change(ratio->value) : "")});
   }
   return list;
@@ -100,36 +100,34 @@ std::vector<std::string> warnings_of(const Run& run) {
 }
 
 // Each line of `trend` is a finding, and each figure that it is about a mark. A step's mark has its run.
-PageJson trend_json(const Trend& trend) {
-  auto findings = PageJson::array();
-  auto marks = PageJson::array();
-  const auto add_marks = [&](const std::string& host, std::span<const CaseRatio> cases, const PageJson& run) {
-    for (const auto& [name, measurement, ratio] : cases) {
-      marks.push_back({{"host", host},
-                       {"name", name},
-                       {"measurement", measurement},
-                       {"run", run},
-                       {"ratio", ratio},
-                       {"words", format_change(ratio)}});
+Json trend_json(std::span<const Run> runs) {
+  TrendFinder finder({});
+  for (const auto& run : runs.size() > 2 ? runs : std::span<const Run>{}) finder.add(run);
+  const auto trend = finder.result();
+  auto findings = Json::array();
+  auto marks = Json::array();
+  for (const auto& finding : trend.findings) {
+    const auto standing = finding[0].standing;
+    findings.push_back({{"text", describe(finding)}, {"slower", standing < Standing::missing}});
+    if (standing >= Standing::missing && standing != Standing::faster) continue;
+    for (const auto& row : finding) {
+      marks.push_back({{"host", row.host},
+                       {"name", row.name},
+                       {"measurement", row.measurement},
+                       {"run", standing == Standing::slow_host ? nullptr : Json(row.run)},
+                       {"ratio", row.ratio},
+                       {"words", format_change(row.ratio)}});
     }
-  };
-  for (const auto& slow : trend.slow_hosts) {
-    findings.push_back({{"text", describe(slow)}, {"slower", true}});
-    add_marks(slow.host, slow.cases, nullptr);
-  }
-  for (const auto& group : trend.step_groups) {
-    findings.push_back({{"text", describe(group)}, {"slower", group.front().slower}});
-    for (const auto& step : group) add_marks(step.host, step.cases, step.run);
   }
   return {{"findings", findings}, {"marks", marks}, {"notes", trend.notes}};
 }
 
 }  // namespace
 
-std::string report_data(std::span<const Run> runs) {
+std::string report_data(std::span<const Run> runs, std::span<const UnreadRun> unread) {
   const auto history = history_of(runs);
   NamePool pool;
-  auto list = PageJson::array();
+  auto list = Json::array();
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const Run& run = runs[i];
     list.push_back({{"name", run.name},
@@ -144,14 +142,15 @@ std::string report_data(std::span<const Run> runs) {
                     {"changes", changes_json(history[i], pool)}});
   }
   const Rules rules;
-  const PageJson data{{"threshold", rules.threshold},
-                      {"margin", rules.margin},
-                      {"isFleet", is_fleet(runs)},
-                      // Two runs are for `compare`.
-                      {"trend", trend_json(runs.size() > 2 ? find_trend(runs) : Trend{})},
-                      {"pool", pool.entries()},
-                      {"runs", std::move(list)}};
-  return data.dump(-1, ' ', false, PageJson::error_handler_t::replace);
+  Json data{{"threshold", rules.threshold},
+            {"margin", rules.margin},
+            {"isFleet", is_fleet(runs)},
+            // Two runs are for `compare`.
+            {"trend", trend_json(runs)},
+            {"pool", pool.entries()},
+            {"runs", std::move(list)}};
+  data.update(standings_json(runs, unread));
+  return json_line(data);
 }
 
 }  // namespace readbench

@@ -4,11 +4,11 @@
 #include <span>
 #include <string>
 
-#include "results/run.hpp"
+#include "results/run_folders.hpp"
 
 namespace readbench {
 
 // `runs` are oldest first.
-std::string report_data(std::span<const Run> runs);
+std::string report_data(std::span<const Run> runs, std::span<const UnreadRun> unread);
 
 }  // namespace readbench

@@ -1,5 +1,5 @@
-// Google Benchmark's JSON. A case's repetitions are used where the file has them, and else its median or
-// mean.
+// Google Benchmark's JSON. A case's repetitions are used where the file has them, and else its median, its
+// mean, or the least or greatest of them.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -23,7 +23,8 @@ using nlohmann::json;
 struct BenchmarkRow {
   std::size_t line = 0;
   std::string name, run_name, run_type, statistic, skipped, failed;
-  std::vector<Measurement> figures;   // none without a real_time
+  std::vector<Measurement> figures;
+  bool timed = false;
   std::pair<double, double> indices;  // of its family, and within that
   double repetitions = 0;
 };
@@ -53,16 +54,16 @@ BenchmarkRow read_benchmark_row(const Input& input, std::size_t line, const json
                  number_at(object, "per_family_instance_index").value_or(0)};
   row.repetitions = number_at(object, "repetitions").value_or(0);
   const auto real_time = number_at(object, "real_time");
-  if (!real_time) return row;
+  row.timed = real_time.has_value();
 
   static const std::map<std::string, double> units{
       {"", 1e9}, {"ns", 1e9}, {"us", 1e6}, {"ms", 1e3}, {"s", 1}};
   const auto unit = text_at(object, "time_unit");
   const auto a_second = units.find(lower(unit));
-  if (a_second == units.end())
+  if (real_time && a_second == units.end())
     input.refuse(line, "unknown time_unit " + excerpt(unit), {"use ns, us, ms or s"});
-  row.figures.push_back({"time(s)", *real_time / a_second->second});
-  if (const auto cpu = number_at(object, "cpu_time"))
+  if (real_time) row.figures.push_back({"time(s)", *real_time / a_second->second});
+  if (const auto cpu = number_at(object, "cpu_time"); cpu && real_time)
     row.figures.push_back({"cpu_time(s)", *cpu / a_second->second});
   constexpr auto no_counters = std::to_array<std::string_view>(
       {"family_index", "per_family_instance_index", "repetitions", "repetition_index", "iterations",
@@ -74,30 +75,20 @@ BenchmarkRow read_benchmark_row(const Input& input, std::size_t line, const json
   return row;
 }
 
-// Each row leaves the tree as soon as it is read, since a tree takes ten times the room of its text.
-json parse_rows(Input& input, std::vector<BenchmarkRow>& rows) {
-  const auto lines = prepare_json(input, 1, input.text);
-  std::size_t objects = 0;
-  bool in_rows = false;
-  const auto take_row = [&](int depth, json::parse_event_t event, const json& value) {
-    if (depth == 1 && event == json::parse_event_t::key) in_rows = value == "benchmarks";
-    if (depth != 2 || event != json::parse_event_t::object_end) return true;
-    if (in_rows)
-      rows.push_back(read_benchmark_row(input, objects < lines.size() ? lines[objects] : 0, value));
-    ++objects;
-    return false;
-  };
-  const std::string hint = "give the file that --benchmark_out wrote, or a CSV pair";
-  try {
-    auto tree = json::parse(input.text, take_row);
-    if (member(tree, "benchmarks").is_array()) return tree;
-  } catch (const json::parse_error& error) {
-    const auto at = std::min(error.byte - 1, input.text.size());
-    input.refuse(input.line_at(at), "the JSON is not valid at " + excerpt(input.text.substr(at, 20)), {hint});
-  } catch (const json::out_of_range&) {
-    input.refuse(0, "the JSON is not valid: a number is too large", {hint});
+// tt-metal's benchmarks declare their metrics in the context, and those that are not built on Google
+// Benchmark report no time. Any other row without one has no figure.
+void keep_declared_metrics(const json& context, std::vector<BenchmarkRow>& rows, Run& run) {
+  const bool untimed = std::ranges::none_of(rows, &BenchmarkRow::timed);
+  for (auto& row : rows) {
+    if (row.timed) continue;
+    std::erase_if(row.figures, [&](const Measurement& figure) {
+      const auto declaration = text_at(context, ("perf.metric." + figure.name).c_str());
+      if (declaration.empty() || !untimed) return declaration.empty();
+      run.metrics[figure.name] =
+          declaration.find("better=higher") == std::string::npos ? Better::lower : Better::higher;
+      return false;
+    });
   }
-  input.refuse(0, "this JSON has no \"benchmarks\" list, so it is not Google Benchmark's", {hint});
 }
 
 // Gives an aggregate its case's name. In old releases only the end of its own name marked it, so there it
@@ -122,7 +113,8 @@ void name_aggregates(std::vector<BenchmarkRow>& rows) {
     const bool has_company =
         has_statistics ? usual || ending == "min" || ending == "max" : usual && names.contains(base);
     if (row.run_type.empty() && row.statistic.empty() && !has_company) continue;
-    if (row.statistic.empty()) row.statistic = usual || has_statistics ? ending : "mean";
+    const bool known = usual || has_statistics || ending == "min" || ending == "max";
+    if (row.statistic.empty()) row.statistic = known ? ending : "mean";
     if (row.figures.empty() && row.failed.empty() && row.skipped.empty()) continue;
     if (!row.run_name.empty()) {
       row.name = row.run_name;
@@ -163,50 +155,59 @@ void restore_our_row(BenchmarkRow& row, Run& run) {
   }
 }
 
-// About as far as the repetitions themselves would have put the 95% interval of their median.
-void add_uncertainties(const BenchmarkRow& deviation, Run& run) {
+void add_aggregate(const BenchmarkRow& row, std::string_view held, Run& run) {
+  // About as far as the repetitions themselves would have put the 95% interval of their median.
   constexpr double reach = 1.96 * 1.2533;
-  const double share = std::min(1.0, reach / std::sqrt(std::max(1.0, deviation.repetitions)));
-  for (const auto& figure : deviation.figures)
-    run.uncertainties[{deviation.name, figure.name}] = share * std::abs(figure.value);
+  const double share = std::min(1.0, reach / std::sqrt(std::max(1.0, row.repetitions)));
+  for (const auto& figure : row.figures) {
+    auto& known = run.aggregates[{row.name, figure.name}];
+    if (row.statistic == "stddev") known.uncertainty = share * std::abs(figure.value);
+    if (row.statistic == "min") known.min = figure.value;
+    if (row.statistic == "max") known.max = figure.value;
+    if (held == "min" || held == "max") known.held = held == "min" ? Aggregate::min : Aggregate::max;
+  }
 }
 
 void add_cases(std::vector<BenchmarkRow>& rows, Run& run) {
-  constexpr auto best_first = std::to_array<std::string_view>({"", "median", "mean"});
+  constexpr auto best_first = std::to_array<std::string_view>({"", "median", "mean", "min", "max"});
   struct Best {
-    std::ptrdiff_t rank = 0;
+    std::size_t rank = 0;
     std::size_t kept = 0;
   };
-  const auto rank_of = [&](const BenchmarkRow& row) {
+  const auto rank_of = [&](const BenchmarkRow& row) -> std::size_t {
     return std::ranges::find(best_first, row.statistic) - best_first.begin();
   };
   std::unordered_map<std::string_view, Best> cases;
   std::vector<BenchmarkRow*> usable;
   for (auto& row : rows) {
-    const bool central = rank_of(row) < std::ssize(best_first);
+    const bool is_time = rank_of(row) < best_first.size();
     if (row.name.empty()) {
       run.unusable.push_back({row.line, "", "", "the row has no name"});
     } else if (!row.failed.empty()) {
       run.config.cases[row.name].failed = row.failed;
     } else if (!row.skipped.empty()) {
       run.config.cases[row.name].skipped = row.skipped;
-    } else if (row.figures.empty() && (central || row.statistic == "BigO" || row.statistic == "RMS")) {
-      run.unusable.push_back({row.line, row.name, "time(s)", "real_time is absent or not a finite number"});
-    } else if (central) {
+    } else if (!row.figures.empty()) {
+      usable.push_back(&row);
+      if (!is_time) continue;
       auto& best = cases.try_emplace(row.name, Best{rank_of(row)}).first->second;
       best.rank = std::min(best.rank, rank_of(row));
-      usable.push_back(&row);
+    } else if (is_time || row.statistic == "BigO" || row.statistic == "RMS") {
+      run.unusable.push_back({row.line, row.name, "time(s)", "real_time is absent or not a finite number"});
     }
   }
-  for (const auto& row : rows) {
-    if (row.statistic == "stddev" && cases.contains(row.name) && cases[row.name].rank > 0)
-      add_uncertainties(row, run);
-  }
   for (auto* row : usable) {
-    auto& best = cases[row->name];
-    if (rank_of(*row) == best.rank)
-      run.records.push_back(
-          {row->name, best.kept++, run.info.start, run.info.start, {}, std::move(row->figures)});
+    const auto found = cases.find(row->name);
+    if (found == cases.end()) {
+      run.unusable.push_back(
+          {row->line, row->name, "time(s)",
+           "the aggregate " + excerpt(row->statistic) + " is no median, mean, min or max"});
+      continue;
+    }
+    auto& [rank, kept] = found->second;
+    if (rank > 0) add_aggregate(*row, best_first[rank], run);
+    if (rank_of(*row) == rank)
+      run.records.push_back({row->name, kept++, run.info.start, run.info.start, {}, std::move(row->figures)});
   }
 }
 
@@ -245,12 +246,26 @@ void read_context(const Input& input, const json& context, Run& run) {
 
 }  // namespace
 
-void parse_benchmark_json(Input input, Run& run) {
+void parse_benchmark_json(const Input& input, Run& run) {
   std::vector<BenchmarkRow> rows;
-  const auto tree = parse_rows(input, rows);
+  const auto take_row = [&](std::size_t line, const json& row) {
+    rows.push_back(read_benchmark_row(input, line, row));
+  };
+  const auto tree = parse_json(input, 1, input.text, {"benchmarks", take_row});
+  const auto& others = member(tree, "benchmarks");
+  if (!others.is_array() && member(tree, "environments").is_object() && tree.contains("schema_version"))
+    return parse_golden_json(input, tree, run);
+  if (!others.is_array()) {
+    throw NotARun(
+        printable(input.name) + ": this JSON has no \"benchmarks\" list, so it is not Google Benchmark's",
+        {"give the file that --benchmark_out wrote, a golden, or a CSV pair"});
+  }
+  for (const auto& other : others)
+    run.unusable.push_back({0, "", "", "the row " + excerpt(other.dump()) + " is no object"});
   const auto& context = member(tree, "context");
   run.origin = context.contains("readbench_version") ? Origin::suite : Origin::google_benchmark;
   read_context(input, context, run);
+  keep_declared_metrics(context, rows, run);
   name_aggregates(rows);
   for (auto& row : rows) {
     if (run.origin == Origin::suite) {

@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace readbench {
@@ -75,6 +76,7 @@ Input decode_input(std::string name, std::string bytes) {
 }
 
 Input read_input(const std::filesystem::path& path) {
+  protect_input(path);
   Input raw{path.string()};
   const auto refuse_unreadable = [&] {
     raw.refuse(0, fmt::format("cannot read it: {}", std::strerror(errno)),

@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "results/input.hpp"
 #include "results/step_rows.hpp"
 
 namespace readbench {
@@ -66,6 +67,20 @@ struct RowExtras {
   std::optional<double> device_temperature;
 };
 
+enum class Better { lower, higher };
+
+// A mean stands in for the median.
+enum class Aggregate { median, min, max };
+
+// Of a figure whose repetitions are not in the file.
+struct Aggregates {
+  Aggregate held = Aggregate::median;  // the one that is its record's value
+  std::optional<double> min;
+  std::optional<double> max;
+  std::optional<double> uncertainty;  // how far the true median may lie from the value
+};
+
+// NOLINTNEXTLINE(misc-no-recursion): a golden's environments are runs, which hold none themselves.
 struct Run {
   std::filesystem::path path;  // the file that holds the figures
   std::string name;            // <ts> of a pair, or else the file's name without its extension
@@ -88,22 +103,30 @@ struct Run {
   // Google Benchmark lets benchmarks share a name. They are "NAME #1" and so on here, and this gives their
   // NAME.
   TextMap shared_names;
-  // By case and measurement: how far the true median may lie from a figure that is only an aggregate.
-  std::map<std::pair<std::string, std::string>, double> uncertainties;
+  std::map<std::pair<std::string, std::string>, Aggregates> aggregates;  // by case and measurement
+
+  // The measurements to judge, where the file says which they are.
+  std::map<std::string, Better, std::less<>> metrics;
+  // A golden of one environment has its name. One of several has a run for each, and its own cases are
+  // "ENVIRONMENT: CASE".
+  std::string environment;
+  std::vector<Run> environments;
 };
 
 // Each is empty where the run does not say. A commit that the user tagged comes before readbench's own.
 std::string host_name(const Run& run);
 std::string commit_of(const Run& run);
 
-// `path` is either file of a CSV pair, a Google Benchmark JSON file, or a folder, whose newest run is read.
+// `path` is either file of a CSV pair, a Google Benchmark JSON file, one of tt-metal's goldens, or a folder,
+// whose newest run is read.
 Run read_run(const std::filesystem::path& path);
 
-// A file of each run in a folder, oldest first: its CSV pairs, or without any, its JSON files. Any other path
-// stands for itself. Never empty.
-std::vector<std::filesystem::path> list_runs(const std::filesystem::path& path);
+// The same for a file that has been read.
+Run parse_run(const Input& input);
 
-// The same for a folder and every folder below it, but for hidden ones and links.
-std::vector<std::filesystem::path> find_runs(const std::filesystem::path& path);
+// A golden narrowed to the environment that is `wanted`, or else to the one that `other` was measured in,
+// with a note of which. Two goldens with several environments stay whole, and so does any run that is no
+// golden.
+Run golden_for(Run golden, const Run& other, const std::string& wanted);
 
 }  // namespace readbench

@@ -11,11 +11,6 @@ namespace {
 
 using nlohmann::json;
 
-std::string as_text(const json& value) {
-  if (value.is_null()) return "";
-  return value.is_string() ? value.get<std::string>() : value.dump();
-}
-
 TextMap as_text_map(const json& object) {
   TextMap map;
   if (!object.is_object()) return map;
@@ -34,8 +29,8 @@ CaseFacts as_case_facts(const json& object) {
 void parse_config(const Input& input, std::size_t line, Run& run) {
   auto& text = run.info.config_params;
   if (text.empty()) return;
-  prepare_json(input, line, text);
-  const auto config = json::parse(text, nullptr, false);
+  const auto config = text.find('{') == std::string::npos ? json() : parse_json(input, line, text);
+  if (config.is_object() && !json::accept(text)) text = config.dump();  // pages and exports need strict JSON
   if (!config.is_object()) {
     input.refuse(line, "config_params is not a JSON object: " + excerpt(text),
                  {"restore the cell, or empty it"});

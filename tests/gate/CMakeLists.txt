@@ -3,7 +3,7 @@ readbench_test(gate SOURCES fuzz_readers.cpp noise_test.cpp readers_test.cpp spe
 target_compile_definitions(gate_test PRIVATE READBENCH_KEPT_RESULTS="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
 foreach(file test_benchmark_json.py test_check.py test_compare.py test_compare_exec.py test_export.py
-             test_result_files.py test_trend.py test_workflow.py)
+             test_goldens.py test_result_files.py test_trend.py test_workflow.py)
   readbench_program_test(${file})
 endforeach()
 

@@ -39,7 +39,9 @@ void use_figures(const Run& run) {
       throw std::logic_error("a run differs from itself");
     }
   });
-  if (find_trend({&run, 1}).failed()) throw std::logic_error("one run shows a trend");
+  TrendFinder finder({});
+  finder.add(run);
+  if (finder.result().failed()) throw std::logic_error("one run shows a trend");
 }
 
 void check_against(const Input& targets) {

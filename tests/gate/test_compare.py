@@ -50,7 +50,7 @@ def test_several_runs_give_the_noise(readbench, tmp_path):
 def test_a_folder_is_its_newest_run_by_its_start(readbench, tmp_path):
     write_pair(tmp_path / "runs", {"a": 2}, name="b", start="2026-03-26T00:00:00+0000")
     write_pair(tmp_path / "runs", {"a": 1}, name="c", start="2026-03-25T00:00:00+0000")
-    os.utime(tmp_path / "results/run_b.csv", (0, 0))
+    os.utime(tmp_path / "runs/run_b.csv", (0, 0))
     assert readbench.json("compare", "runs", "runs")["rows"][0]["old"] == 2
 
 

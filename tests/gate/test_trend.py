@@ -46,7 +46,7 @@ def test_a_slow_host_and_a_step_are_one_line_each(readbench, tmp_path):
     assert answer["steps"][0]["changed"] == {"kernel": ["6.8", "6.11"]}
     assert "other" in answer["notes"][0]
     lines = readbench("trend", ".", "--markdown", code=1).stdout.splitlines()
-    assert lines[0] == "**1 slow host, 1 step to slower and 0 to faster, in 72 runs of 6 hosts.**"
+    assert lines[0] == "**1 of 6 hosts is slower than it was. 1 of 6 hosts is slower than its peers.**"
     (step,) = [line for line in lines if line.startswith("c: from 2026-11-07")]
     assert "in 2 cases" in step and "kernel from 6.8 to 6.11" in step
     assert findings(readbench, ".", "--threshold", "50%", code=0) == (set(), set())
@@ -58,13 +58,90 @@ def test_a_gain_of_the_whole_fleet_is_one_line_and_no_alarm(readbench, tmp_path)
     write_fleet(tmp_path, ["retired"], nights=6)
     assert findings(readbench, code=0) == (set(), {(host, date(7), 0.5) for host in "abcd"})
     assert "a, b, c, d: from 2026-11-07, 2.0x faster" in readbench("trend", ".").stdout
+    assert readbench.json("trend", ".")["silent"] == ["retired"]
+    assert "retired has gone silent: its last run is from 2026-11-06" in readbench("trend", ".").stdout
 
 
 def test_a_bad_night_is_no_step_but_the_newest_is_named(readbench, tmp_path):
     write_fleet(tmp_path, "abc", lambda host, night: 3 if (host, night) in [("a", 5), ("b", 12)] else 1)
     assert findings(readbench, code=0) == (set(), set())
-    # Four outliers among 72 values are enough to ask for a fourth run.
-    assert "newest run, which is a step if it lasts 4 runs: b (3.0x slower)." in readbench("trend", ".").stdout
+    assert {(row["host"], round(row["ratio"])) for row in readbench.json("trend", ".")["unconfirmed"]} == {("b", 3)}
+
+
+@pytest.mark.parametrize("nights", [3, 5, 12])
+def test_two_slow_runs_at_the_end_fail(readbench, tmp_path, nights):
+    write_fleet(tmp_path, "a", lambda host, night: 2 if night >= nights - 1 else 1, nights=nights)
+    assert findings(readbench) == (set(), {("a", date(nights - 1), 2)})
+
+
+def test_a_drift_of_the_whole_fleet_is_one_line_with_its_whole_size(readbench, tmp_path):
+    write_fleet(tmp_path, "abc", lambda host, night: 1.1 ** night, nights=30)
+    for row in readbench.json("trend", ".", code=1)["steps"]:
+        assert (row["drift"], row["date"], row["ratio"]) == (True, date(2), pytest.approx(1.1 ** 29, rel=0.03))
+    assert "a, b, c: a drift that shows from 2026-11-02, and by now 16x slower" in readbench("trend", ".", code=1).stdout
+
+
+def test_a_host_that_has_recovered_passes(readbench, tmp_path):
+    write_fleet(tmp_path, "abc", lambda host, night: 2 if host == "a" and 4 <= night < 9 else 1)
+    assert findings(readbench, code=0) == (set(), set())
+    assert "a: from 2026-11-04 until 2026-11-09, it was 1.99x slower" in readbench("trend", ".").stdout
+
+
+def test_rented_runners_are_one_history_for_each_cpu(readbench, tmp_path):
+    noise = random.Random(2)
+    for night in range(1, 25):
+        cpu, seconds = ("Xeon", 3) if night % 2 else ("EPYC", 1)
+        write_pair(tmp_path, {"copy": seconds * (1.3 if night >= 19 else 1) * noise.gauss(1, 0.01)}, name=night,
+                   start=date(night), host={"name": f"runner{night % 22}", "cpu_model": cpu})
+    assert findings(readbench) == (
+        set(), {("rented hosts with Xeon", date(19), 1.3), ("rented hosts with EPYC", date(20), 1.3)})
+
+
+def write_nights(folder, cases_of, nights=12, **config):
+    for night in range(1, nights + 1):
+        if cases_of(night):
+            write_pair(folder, dict.fromkeys(cases_of(night), 1), name=night, start=date(night), **config)
+
+
+@pytest.mark.parametrize("cases_of, missing, new", [
+    (lambda night: "ab" if night < 12 else "ac", ["b"], ["c"]),
+    (lambda night: "ab" if night < 5 else "a", ["b"], []),
+    (lambda night: "a" if night < 8 else "b", ["a"], []),
+    (lambda night: "ab" if night != 6 else "a", [], []),
+    (lambda night: "ab" if night % 4 == 2 else "a", [], []),
+    (lambda night: "ab" if night == 3 else "a", [], []),
+    (lambda night: "a" if night < 6 else "x" if night == 12 else "", [], [])],
+    ids=["renamed", "long gone", "whole job", "back again", "seldom", "once", "unrelated last run"])
+def test_a_case_that_has_vanished_fails(readbench, tmp_path, cases_of, missing, new):
+    write_nights(tmp_path, cases_of)
+    answer = readbench.json("trend", ".", code=len(missing))
+    assert [[row["case"] for row in answer[key]] for key in ("missing", "new")] == [missing, new]
+    for case in missing:
+        readbench("trend", ".", f"--filter=-{case}")
+
+
+@pytest.mark.parametrize("figures, config, reason", [
+    ({}, {"cases": {"a": {"failed": "wrong bytes"}}}, "failed: wrong bytes"),
+    ({}, {"cases": {"a": {"skipped": "no card"}}}, "skipped: no card"),
+    ({"a": 0}, {}, "zero"), ({"a": "nan", "b": 1}, {}, "not a finite number")])
+def test_a_case_without_a_figure_fails_with_its_reason(readbench, tmp_path, figures, config, reason):
+    write_nights(tmp_path, lambda night: "a", nights=5)
+    write_pair(tmp_path, figures, name=6, start=date(6), **config)
+    (row,) = readbench.json("trend", ".", code=1)["missing"]
+    assert reason in row["reason"] and row["date"] == date(5)
+
+
+@pytest.mark.parametrize("name, damage", [
+    ("measurement", lambda path: path.write_bytes(path.read_bytes()[:-20])),
+    ("measurement", lambda path: path.unlink()),
+    ("run", lambda path: path.write_text(""))], ids=["cut", "lost", "empty"])
+def test_only_a_hosts_newest_run_must_be_whole(readbench, tmp_path, name, damage):
+    write_fleet(tmp_path, "ab")
+    damage(tmp_path / f"a/nightly/{name}_4.csv")
+    assert "_4.csv" in " ".join(readbench.json("trend", ".")["notes"])
+    damage(tmp_path / f"a/nightly/{name}_12.csv")
+    (cause,) = readbench.json("trend", ".", code=1)["damaged"]
+    assert "_12.csv" in cause
 
 
 def test_small_steps_add_up(readbench, tmp_path):
@@ -92,6 +169,8 @@ def test_google_benchmarks_files_are_followed_by_their_context(readbench, tmp_pa
                              host_name="ci", num_cpus=8 if night < 4 else 4)
     (step,) = readbench.json("trend", ".", code=1)["steps"]
     assert (step["host"], step["date"], step["changed"]) == ("ci", date(4), {"num_cpus": ["8", "4"]})
+    (tmp_path / "10.json").write_text('{"benchmarks": [')
+    assert "10.json" in readbench.json("trend", ".", code=1)["damaged"][0]
 
 
 def test_what_cannot_be_judged_is_named(readbench, tmp_path):
@@ -101,10 +180,10 @@ def test_what_cannot_be_judged_is_named(readbench, tmp_path):
                cases={"strip": {"failed": "lost"}})
     (tmp_path / "fleet/package.json").write_text(json.dumps({"name": "no run"}))
     shutil.copytree(tmp_path / "fleet/a", tmp_path / "fleet/.hidden")
-    answer = readbench.json("trend", "fleet", "fleet/a")
+    answer = readbench.json("trend", "fleet", "fleet/a", code=1)
     assert answer["runs"] == 5
     notes = " ".join(answer["notes"])
-    for words in "newest run of: a", "takes 6 runs: a, b", "month: fleet/x", "Left out fleet/package.json":
+    for words in "newest run of: a", "takes 3 runs: b", "month: fleet/x", "Left out fleet/package.json":
         assert words in notes
     assert "not Google Benchmark's" in readbench("trend", "fleet/package.json", code=2).stderr
     assert "no dated run" in readbench("trend", "fleet/x", code=2).stderr

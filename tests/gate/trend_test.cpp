@@ -1,90 +1,70 @@
-// The level fit against an exhaustive search, and trend's findings on seeded fleets.
-// READBENCH_TRIALS=200 gate_test --gtest_filter='Fleets.*' prints the rates in docs/gate.md.
+// trend's findings on seeded fleets. For the rates in docs/gate.md:
+//   READBENCH_TRIALS=200 READBENCH_SEED=1000000 gate_test --gtest_filter='Fleets.*'
 #include "gate/trend.hpp"
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <functional>
 #include <iostream>
-#include <numeric>
 #include <random>
-
-#include "gate/levels.hpp"
 
 namespace readbench {
 namespace {
 
-double squared_errors(std::span<const double> values) {
-  const double mean = std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
-  double sum = 0;
-  for (const double value : values) sum += (value - mean) * (value - mean);
-  return sum;
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): it tries every way to cut the series.
-double least_cost(std::span<const double> values, double penalty, std::size_t least) {
-  double best = squared_errors(values);
-  for (auto cut = least; cut + least <= values.size(); ++cut)
-    best = std::min(
-        best, squared_errors(values.first(cut)) + penalty + least_cost(values.subspan(cut), penalty, least));
-  return best;
-}
-
-TEST(Levels, NoOtherCutsCostLess) {
-  std::mt19937_64 random(1);
-  std::normal_distribution<double> noise;
-  for (std::size_t trial = 0; trial < 200; ++trial) {
-    std::vector<double> values(1 + trial % 17);
-    double level = 0;
-    for (double& value : values) value = (level += random() % 4 == 0 ? 3 * noise(random) : 0) + noise(random);
-    const double penalty = 0.5 + static_cast<double>(trial % 5);
-    const auto least = 2 + trial % 3;
-    double cost = -penalty;
-    for (const auto& [begin, end, mean] : best_levels(values, penalty, least)) {
-      EXPECT_GE(end - begin, std::min(least, values.size()));
-      cost += penalty + squared_errors(std::span(values).subspan(begin, end - begin));
-    }
-    EXPECT_NEAR(cost, least_cost(values, penalty, least), 1e-9) << trial;
-  }
-}
-
 Timestamp night_number(std::size_t night) { return Timestamp{std::chrono::days(20000 + night)}; }
 
+// A host's time on a night, over its usual one. `from` is a night that each trial chooses anew.
+using Path = std::function<double(double night, double from)>;
+
+Path step_of(double ratio) {
+  return [=](double night, double from) { return night >= from ? ratio : 1; };
+}
+
+Path drift_of(double ratio) {
+  return [=](double night, double /*from*/) { return std::pow(ratio, night); };
+}
+
+Path newest_two(double ratio) {
+  return [=](double night, double /*from*/) { return night >= 28 ? ratio : 1; };
+}
+
 struct FleetPlan {
-  std::size_t hosts = 40;
+  std::size_t hosts = 10;
   std::size_t nights = 30;
   std::size_t cases = 3;
   double correlation = 0;   // between one night's noise and the next's
   double outliers = 0;      // the share of values that a neighbour slows, by 20% on average
   double host_spread = 0;   // lasting differences between sound hosts
-  bool slow_host = false;   // h0, by 15%
-  bool step = false;        // of the last host, by 10%
-  bool new_kernel = false;  // on that night
+  Path path;                // of h0
+  bool all_follow = false;  // that path
+  bool new_kernel = false;  // on h0, on the night `from`
 };
 
 // Every value has 3% of noise.
-Trend simulated_trend(const FleetPlan& plan, std::uint64_t seed, std::size_t step_night) {
+Trend simulated_trend(const FleetPlan& plan, std::uint64_t seed, std::size_t from) {
   std::mt19937_64 random(seed);
   std::normal_distribution<double> normal;
   TrendFinder finder({});
   for (std::size_t host = 0; host < plan.hosts; ++host) {
-    const double own = plan.host_spread * normal(random) + (plan.slow_host && host == 0 ? std::log(1.15) : 0);
+    const double own = plan.host_spread * normal(random);
+    const bool follows = plan.path && (host == 0 || plan.all_follow);
     std::vector<double> noises(plan.cases);
     for (std::size_t night = 0; night < plan.nights; ++night) {
-      const bool stepped = plan.step && host + 1 == plan.hosts && night >= step_night;
       Run run{.origin = Origin::suite, .info = {.start = night_number(night)}};
       run.config.host = {{"name", "h" + std::to_string(host)},
-                         {"kernel", stepped && plan.new_kernel ? "6.11" : "6.8"}};
+                         {"kernel", follows && plan.new_kernel && night >= from ? "6.11" : "6.8"}};
+      const double factor = follows ? plan.path(static_cast<double>(night), static_cast<double>(from)) : 1;
       for (std::size_t i = 0; i < plan.cases; ++i) {
         const double kept = night == 0 ? 0 : plan.correlation;
         noises[i] = kept * noises[i] + std::sqrt(1 - kept * kept) * 0.03 * normal(random);
         const double hit = std::bernoulli_distribution(plan.outliers)(random)
                                ? std::exponential_distribution(5.0)(random)
                                : 0;
-        run.records.push_back(
-            {.step = std::to_string(i),
-             .measurements = {{"time(s)", std::exp(own + noises[i] + hit) * (stepped ? 1.1 : 1)}}});
+        run.records.push_back({.step = std::to_string(i),
+                               .measurements = {{"time(s)", std::exp(own + noises[i] + hit) * factor}}});
       }
       finder.add(run);
     }
@@ -92,80 +72,132 @@ Trend simulated_trend(const FleetPlan& plan, std::uint64_t seed, std::size_t ste
   return finder.result();
 }
 
-// The shares of the trials in which each thing happened.
+// The shares of the trials in which each thing happened. All but the first two are of h0's largest finding.
 struct FleetRates {
-  double alarm = 0;  // anything that was not planted
-  double host = 0;
-  double step = 0;
+  double failed = 0;
+  double stray = 0;  // a host that follows no path fails the gate
+  double slower = 0;
+  double slow_host = 0;
+  double gradual = 0;
   double night = 0;
   double night_in_interval = 0;
+  double ratio = 0;  // the mean, where it is slower
 };
 
+std::size_t setting(const char* name, std::size_t usual) {
+  const char* wanted = std::getenv(name);
+  return wanted == nullptr ? usual : std::stoul(wanted);
+}
+
 FleetRates rates_of(std::string_view what, const FleetPlan& plan) {
-  const char* wanted = std::getenv("READBENCH_TRIALS");
-  const std::size_t trials = wanted == nullptr ? 20 : std::stoul(wanted);
+  const auto trials = setting("READBENCH_TRIALS", 20);
+  const auto first_seed = setting("READBENCH_SEED", 0);
   FleetRates rates;
-  for (std::size_t seed = 0; seed < trials; ++seed) {
-    const auto night = 5 + seed % 21;
-    const auto trend = simulated_trend(plan, seed, night);
-    FleetRates seen;
-    for (const auto& host : trend.slow_hosts) {
-      double& kind = plan.slow_host && host.host == "h0" ? seen.host : seen.alarm;
-      kind = 1;
+  const auto count = [&](double& rate, bool happened) {
+    rate += happened ? 1 / static_cast<double>(trials) : 0;
+  };
+  for (auto seed = first_seed; seed < first_seed + trials; ++seed) {
+    const auto from = 5 + seed % 21;
+    const auto trend = simulated_trend(plan, seed, from);
+    std::vector<TrendRow> rows;
+    for (const auto& finding : trend.findings) {
+      if (fails_gate(finding[0].standing)) rows.insert(rows.end(), finding.begin(), finding.end());
     }
-    for (const auto& group : trend.step_groups) {
-      for (const auto& step : group) {
-        if (!plan.step || step.host != "h" + std::to_string(plan.hosts - 1) || !step.slower) {
-          seen.alarm = 1;
-          continue;
-        }
-        seen.step = 1;
-        if (step.date == night_number(night)) seen.night = 1;
-        if (step.earliest <= night_number(night) && night_number(night) <= step.latest)
-          seen.night_in_interval = 1;
-      }
-    }
-    for (auto kind : {&FleetRates::alarm, &FleetRates::host, &FleetRates::step, &FleetRates::night,
-                      &FleetRates::night_in_interval})
-      rates.*kind += seen.*kind / static_cast<double>(trials);
+    count(rates.failed, trend.failed());
+    count(rates.stray,
+          !plan.all_follow && std::ranges::any_of(rows, [](const auto& row) { return row.host != "h0"; }));
+    const auto own = std::ranges::find(rows, "h0", &TrendRow::host);
+    if (own == rows.end()) continue;
+    count(rates.slow_host, own->standing == Standing::slow_host);
+    if (own->standing != Standing::slower) continue;
+    count(rates.slower, true);
+    count(rates.gradual, own->gradual);
+    count(rates.night, own->date == night_number(from));
+    count(rates.night_in_interval, own->earliest <= night_number(from) && night_number(from) <= own->latest);
+    rates.ratio += own->ratio / static_cast<double>(trials);
   }
-  std::cout << what << ": false alarm " << rates.alarm << ", slow host " << rates.host << ", step "
-            << rates.step << ", on its night " << rates.night << ", in its interval "
+  if (rates.slower > 0) rates.ratio /= rates.slower;
+  std::cout << what << ": fails " << rates.failed << ", for another host " << rates.stray << ", slow host "
+            << rates.slow_host << ", slower " << rates.slower << " by " << rates.ratio << ", a drift "
+            << rates.gradual << ", on its night " << rates.night << ", in its interval "
             << rates.night_in_interval << "\n";
   return rates;
 }
 
 constexpr double one_in_20 = 0.05 + 1e-9;
+constexpr double nearly_always = 1 - one_in_20;
 
-TEST(Fleets, ACleanOneRaisesNoAlarm) { EXPECT_LE(rates_of("clean", {}).alarm, one_in_20); }
+TEST(Fleets, ACleanOneRaisesNoAlarm) {
+  EXPECT_LE(rates_of("clean", {.hosts = 40}).failed, one_in_20);
+  EXPECT_LE(rates_of("one clean night", {.hosts = 40, .nights = 1}).failed, one_in_20);
+  EXPECT_LE(rates_of("one clean host", {.hosts = 1}).failed, one_in_20);
+  for (const std::size_t nights : {3, 5, 8, 12})
+    EXPECT_LE(rates_of("one clean case", {.hosts = 1, .nights = nights, .cases = 1}).failed, one_in_20)
+        << nights;
+}
 
-TEST(Fleets, ASlowHostAndAStepAreFound) {
-  const auto rates = rates_of("three cases", {.slow_host = true, .step = true});
-  EXPECT_GE(rates.host, 1 - one_in_20);
-  EXPECT_GE(rates.night, 1 - one_in_20);
-  EXPECT_LE(rates.alarm, one_in_20);
+TEST(Fleets, AwkwardNoiseIsLearnt) {
+  EXPECT_LE(rates_of("correlated", {.correlation = 0.6}).failed, one_in_20);
+  EXPECT_LE(rates_of("outliers", {.outliers = 0.1}).failed, one_in_20);
+  EXPECT_LE(rates_of("unequal hosts", {.hosts = 40, .nights = 8, .host_spread = 0.02}).failed, one_in_20);
+}
+
+TEST(Fleets, ASlowHostIsFound) {
+  const auto slow = [](double /*night*/, double /*from*/) { return 1.15; };
+  EXPECT_GE(rates_of("slow host", {.path = slow}).slow_host, nearly_always);
+  EXPECT_GE(rates_of("slow host of two", {.hosts = 2, .path = slow}).slow_host, nearly_always);
+  EXPECT_GE(rates_of("slow host, one night", {.hosts = 40, .nights = 1, .path = slow}).slow_host,
+            nearly_always);
+}
+
+TEST(Fleets, AStepIsFoundAndDated) {
+  const auto rates = rates_of("step", {.path = step_of(1.1)});
+  EXPECT_GE(rates.night, nearly_always);
+  EXPECT_NEAR(rates.ratio, 1.1, 0.02);
+  EXPECT_LE(rates.stray, one_in_20);
+  EXPECT_GE(rates_of("step, one host", {.hosts = 1, .path = step_of(1.1)}).slower, nearly_always);
 }
 
 // One figure alone fits a neighbouring night better about one time in nine, whatever the method.
 TEST(Fleets, AChangedFactDatesTheStepOfOneCase) {
   EXPECT_GE(
-      rates_of("one case, new kernel", {.hosts = 10, .cases = 1, .step = true, .new_kernel = true}).night,
-      1 - one_in_20);
-  EXPECT_GE(rates_of("one case", {.hosts = 10, .cases = 1, .step = true}).night_in_interval, 1 - one_in_20);
+      rates_of("step, one case, new kernel", {.cases = 1, .path = step_of(1.1), .new_kernel = true}).night,
+      nearly_always);
+  EXPECT_GE(rates_of("step, one case", {.cases = 1, .path = step_of(1.1)}).night_in_interval, nearly_always);
 }
 
-TEST(Fleets, AwkwardNoiseIsLearnt) {
-  EXPECT_LE(rates_of("correlated", {.hosts = 10, .correlation = 0.6}).alarm, one_in_20);
-  EXPECT_LE(rates_of("outliers", {.hosts = 10, .outliers = 0.1}).alarm, one_in_20);
-  EXPECT_LE(rates_of("unequal hosts", {.nights = 8, .host_spread = 0.02}).alarm, one_in_20);
+TEST(Fleets, ADriftIsFoundWithItsWholeSize) {
+  for (const std::size_t hosts : {1, 10}) {
+    const auto rates = rates_of("drift", {.hosts = hosts, .cases = 1, .path = drift_of(1.01)});
+    EXPECT_GE(rates.slower, nearly_always);
+    EXPECT_GE(rates.gradual, 0.8);
+    EXPECT_NEAR(rates.ratio, std::pow(1.01, 29), 0.04);
+  }
+  EXPECT_NEAR(rates_of("steep drift", {.hosts = 1, .path = drift_of(1.1)}).ratio, std::pow(1.1, 29), 0.8);
+  EXPECT_GE(rates_of("all drift", {.path = drift_of(1.01), .all_follow = true}).slower, nearly_always);
 }
 
-TEST(Fleets, SmallOnesAreJudgedToo) {
-  EXPECT_GE(rates_of("one host", {.hosts = 1, .step = true}).step, 1 - one_in_20);
-  EXPECT_LE(rates_of("one clean host", {.hosts = 1}).alarm, one_in_20);
-  EXPECT_GE(rates_of("two hosts", {.hosts = 2, .slow_host = true}).host, 1 - one_in_20);
-  EXPECT_GE(rates_of("one night", {.nights = 1, .slow_host = true}).host, 1 - one_in_20);
-  EXPECT_LE(rates_of("one clean night", {.nights = 1}).alarm, one_in_20);
+TEST(Fleets, AnyPathToASlowerLevelFails) {
+  const auto ramp = [](double night, double from) {
+    return 1 + 0.2 * std::clamp((night - from) / 5, 0.0, 1.0);
+  };
+  const auto gain_half_lost = [](double night, double /*from*/) {
+    return night < 10 ? 2 : night < 20 ? 1 : 1.3;
+  };
+  EXPECT_GE(rates_of("ramp", {.cases = 1, .path = ramp}).slower, nearly_always);
+  EXPECT_GE(rates_of("a gain, partly lost", {.hosts = 1, .path = gain_half_lost}).slower, nearly_always);
+  EXPECT_GE(rates_of("newest two", {.cases = 1, .path = newest_two(1.2)}).slower, nearly_always);
+  EXPECT_GE(rates_of("newest two, outliers", {.outliers = 0.1, .path = newest_two(2)}).slower, nearly_always);
+}
+
+TEST(Fleets, WhatIsNotSlowerNowPasses) {
+  const auto spell = [](double night, double from) {
+    return night >= from - 3 && night < from + 2 ? 1.5 : 1;
+  };
+  const auto last_night = [](double night, double /*from*/) { return night == 29 ? 3 : 1; };
+  EXPECT_LE(rates_of("recovered", {.path = spell}).failed, one_in_20);
+  EXPECT_LE(rates_of("one bad night", {.path = last_night}).failed, one_in_20);
+  EXPECT_LE(rates_of("all gain", {.path = drift_of(0.99), .all_follow = true}).failed, one_in_20);
 }
 
 }  // namespace

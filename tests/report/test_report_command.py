@@ -55,7 +55,7 @@ def test_a_page_on_stdout_is_appended_to_a_log_and_nothing_follows_it(readbench,
 
 
 @pytest.mark.parametrize("words, flag", [
-    (["results/run_soon.csv", "-o", "r.html", "--all"], "--all"), (["runs", "-o", "/dev/stdout", "--json"], "--json")])
+    (["runs/run_soon.csv", "-o", "r.html", "--all"], "--all"), (["runs", "-o", "/dev/stdout", "--json"], "--json")])
 def test_a_flag_that_changes_nothing_is_named(readbench, runs, words, flag):
     assert f"{flag} has no effect" in readbench("report", *words).stderr
     assert readbench("report", runs, "-o", "r.html", "--all", "--json").stderr == ""
@@ -71,9 +71,9 @@ def test_it_carries_the_licence_of_chart_js(readbench, runs):
     (["-o", "r.html"], "RUN"),
     (["runs", "-o", "absent/r.html"], "cannot write absent/r.html"),
     (["runs", "-o", "runs"], "cannot write runs"),
-    (["-o", "results/run_soon.csv", "runs/run_late.csv"], "named like a result file"),
+    (["-o", "runs/run_soon.csv", "runs/run_late.csv"], "named like a result file"),
     (["runs", "absent.csv", "-o", "r.html"], "absent.csv"),
-    (["r.txt", "-o", "r.txt"], "would replace the run"),
+    (["r.txt", "-o", "r.txt"], "would replace the input"),
 ])
 def test_a_mistake_is_exit_2_and_changes_no_file(readbench, runs, words, cause):
     (readbench.folder / "r.html").write_text("an earlier report")

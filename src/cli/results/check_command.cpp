@@ -6,9 +6,12 @@
 #include "base/files.hpp"
 #include "cli/output.hpp"
 #include "cli/results/commands.hpp"
+#include "cli/results/figure_flags.hpp"
 #include "cli/results/listing.hpp"
+#include "gate/change.hpp"
 #include "gate/check.hpp"
 #include "results/json_text.hpp"
+#include "results/run_folders.hpp"
 
 namespace readbench {
 namespace {
@@ -44,16 +47,18 @@ nlohmann::ordered_json checked_json(const CheckedRow& row) {
 }
 
 // A file that exists may hold patterns and ratios that no run could give back.
-void write_first_targets(std::span<const std::filesystem::path> runs,
-                         const std::optional<std::string>& path) {
+Input write_first_targets(std::span<const std::filesystem::path> runs,
+                          const std::optional<std::string>& path) {
   if (runs.size() > 1) throw UsageError("--update writes the targets of one run", {"give only that run"});
   if (!path) throw UsageError("--update needs a file to write", {"add --targets FILE"});
   require_writable(*path);
-  if (!create_file(*path, first_targets_csv(read_run(runs[0])))) {
+  Input file{*path, first_targets_csv(read_run(runs[0]))};
+  if (!create_file(*path, file.text)) {
     throw UsageError(*path + " exists, and --update only writes a first file",
                      {"remove it to start again, or name another file"});
   }
   log_note("wrote " + *path + ", with 10% to spare on each figure");
+  return file;
 }
 
 std::vector<std::filesystem::path> files_to_check(const Arguments& arguments) {
@@ -68,13 +73,27 @@ std::vector<std::filesystem::path> files_to_check(const Arguments& arguments) {
   return files;
 }
 
+TargetsFile read_targets(const Arguments& arguments, std::span<const std::filesystem::path> runs) {
+  TargetsFile targets{.environment = arguments.text("--environment").value_or(""),
+                      .slack = arguments.get("--threshold", parse_percent).value_or(Rules{}.threshold)};
+  if (const auto path = arguments.text("--targets"); path || arguments.has("--update")) {
+    const auto file = arguments.has("--update") ? write_first_targets(runs, path) : read_input(*path);
+    if (trim(file.text).starts_with('{')) {
+      targets.baseline = parse_run(file);
+    } else {
+      targets.rows = parse_targets(file);
+    }
+  }
+  for (const auto* flag : {"--environment", "--threshold"}) {
+    if (arguments.has(flag) && !targets.baseline) log_warning(no_effect(flag, "a golden as --targets"));
+  }
+  return targets;
+}
+
 Exit run_check(const Arguments& arguments) {
   const auto form = answer_form(arguments);
   const auto files = files_to_check(arguments);
-  const auto path = arguments.text("--targets");
-  if (arguments.has("--update")) write_first_targets(files, path);
-  const auto file = path ? read_input(*path) : Input{};
-  const auto checked = check_files(files, path ? parse_targets(file) : std::vector<TargetRow>{});
+  const auto checked = check_files(files, read_targets(arguments, files));
   const auto& rows = checked.rows;
 
   Listing listing{.header = {"verdict", "value", "min", "max", "measurement", "case", "relative to", "host",
@@ -86,7 +105,6 @@ Exit run_check(const Arguments& arguments) {
                   .unusable = checked.unusable,
                   .notes = checked.notes};
   for (const auto& row : rows) listing.verdicts.push_back(static_cast<std::size_t>(row.verdict));
-  listing.notes.insert(listing.notes.end(), file.notes.begin(), file.notes.end());
   if (std::ranges::count(rows, TargetVerdict::stale, &CheckedRow::verdict) > 0) {
     listing.notes.emplace_back(
         "A stale target is beaten by over 15%. Tighten it, or it will hide a regression.");
@@ -105,7 +123,9 @@ Command check_command() {
   const Flags own{
       runs,
       {"--all", "", "Take every run in and below a folder, and not only its newest"},
-      {"--targets", "FILE", "A CSV with step_name, measurement_name, min, max and, for a ratio, relative_to"},
+      {"--targets", "FILE", "A CSV with step_name, measurement_name, min, max and relative_to; or a golden"},
+      environment_flag(),
+      {"--threshold", "PERCENT", "How much worse than a golden a figure may be (default 5%)"},
       {"--update", "", "Write a first targets file from this run"}};
   return {"check", "Does a run meet its targets?", joined({own, answer_form_flags()}), run_check};
 }

@@ -12,7 +12,7 @@
 #include "cli/results/compare_output.hpp"
 #include "cli/results/figure_flags.hpp"
 #include "gate/rounds.hpp"
-#include "results/input.hpp"
+#include "results/run_folders.hpp"
 
 namespace readbench {
 namespace {
@@ -30,7 +30,8 @@ Renaming parse_pair(const std::string& text) {
 
 CompareOptions compare_options(const Arguments& arguments) {
   CompareOptions options{.figures = figure_choice(arguments),
-                         .across_hosts = arguments.has("--across-hosts")};
+                         .across_hosts = arguments.has("--across-hosts"),
+                         .environment = arguments.text("--environment").value_or("")};
   auto& rules = options.rules;
   rules.threshold = arguments.get("--threshold", parse_percent).value_or(rules.threshold);
   rules.margin = std::max(rules.threshold, arguments.get("--margin", parse_percent).value_or(rules.margin));
@@ -97,6 +98,8 @@ void warn_of_idle_flags(const Arguments& arguments, const Comparison& comparison
   if (arguments.has("--across-hosts") && !comparison.hosts_differ() &&
       std::ranges::all_of(comparison.rows, [](const auto& row) { return row.reason.empty(); }))
     log_warning(no_effect("--across-hosts", "runs from different hosts"));
+  if (arguments.has("--environment") && !comparison.has_golden)
+    log_warning(no_effect("--environment", "goldens"));
   const auto margin = arguments.get("--margin", parse_percent);
   if (!margin) return;
   if (std::ranges::none_of(comparison.rows,
@@ -133,6 +136,7 @@ Command compare_command() {
        .help = "Replace this text in the old side's case names; repeatable",
        .repeatable = true},
       {"--across-hosts", "", "Give ratios although the hosts differ"},
+      environment_flag(),
       {"--runs", "N|all", "Read this many of a folder's newest runs (default 1)"},
       {.name = "--old",
        .value = "RUN",

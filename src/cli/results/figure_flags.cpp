@@ -31,6 +31,11 @@ Flags figure_flags() {
            .repeatable = true}};
 }
 
+Flag environment_flag() {
+  return {"--environment", "NAME",
+          "Which environment of a tt-metal golden (default: the one that the run shows)"};
+}
+
 FigureChoice figure_choice(const Arguments& arguments) {
   const auto parse_filter = [](const std::string& pattern) { return name_pattern(pattern); };
   FigureChoice choice{.filter = arguments.get("--filter", parse_filter).value_or(nullptr)};

@@ -1,4 +1,4 @@
-// The flags that `compare` and `trend` share: which figures to judge, and the least change that counts.
+// The flags that the gates share: which figures to judge, and the least change that counts.
 #pragma once
 
 #include <string_view>
@@ -9,6 +9,7 @@
 namespace readbench {
 
 Flags figure_flags();
+Flag environment_flag();
 FigureChoice figure_choice(const Arguments& arguments);
 
 // As a fraction. A bare 0.05 is refused: some tools would take it for 5%, and others for a twentieth of one.

@@ -15,41 +15,15 @@
 namespace readbench {
 namespace {
 
-// Among all the runs under a folder, a file that is no run costs a warning, as it does in `trend`.
-std::vector<Run> read_all_runs(const std::vector<std::string>& paths) {
+// Among all the runs under a folder, a file that is no run costs a warning.
+void write_report_of_all(const std::vector<std::string>& paths, const std::filesystem::path& file) {
   std::vector<Run> runs;
-  std::vector<std::string> left_out;
-  for (const auto& path : paths) {
-    for (const auto& file : find_runs(path)) {
-      try {
-        runs.push_back(read_run(file));
-      } catch (const UsageError& error) {
-        if (file == path) throw;
-        left_out.push_back(std::string("Left out ") + error.what());
-      }
-    }
+  const auto unread = read_all_runs(paths, [&](Run run) { runs.push_back(std::move(run)); });
+  for (const auto& run : unread) {
+    log_warning("Left out " + run.cause);
+    runs.front().notes.push_back("Left out " + run.cause);
   }
-  if (runs.empty()) throw UsageError("no run could be read", {printable(left_out.front())});
-  for (const auto& note : left_out) {
-    log_warning(printable(note));
-    runs.front().notes.push_back(note);
-  }
-  return runs;
-}
-
-void write_page(std::vector<Run> runs, const std::filesystem::path& file) {
-  std::vector<Run> distinct;
-  std::set<std::filesystem::path> seen;
-  for (auto& run : runs) {
-    std::error_code no_such_file;
-    if (std::filesystem::equivalent(run.path, file, no_such_file)) {
-      throw UsageError("the report would replace the run " + printable(file.string()), {"name it FILE.html"});
-    }
-    // results/*.csv names each run twice.
-    const auto place = std::filesystem::canonical(run.path, no_such_file);
-    if (seen.insert(no_such_file ? run.path : place).second) distinct.push_back(std::move(run));
-  }
-  replace_file(file, report_html(distinct));
+  replace_file(file, report_html(runs, unread));
 }
 
 Exit run_report(const Arguments& arguments) {
@@ -57,7 +31,7 @@ Exit run_report(const Arguments& arguments) {
   require_report(file);
   const auto runs = arguments.all("RUN");
   if (arguments.has("--all")) {
-    write_page(read_all_runs(runs), file);
+    write_report_of_all(runs, file);
     if (std::ranges::none_of(runs, [](const auto& given) { return std::filesystem::is_directory(given); }))
       log_warning(no_effect("--all", "folders"));
   } else {
@@ -87,9 +61,14 @@ void require_report(const std::filesystem::path& file) {
 
 void write_report(const std::vector<std::string>& runs, const std::filesystem::path& file) {
   std::vector<Run> read;
-  read.reserve(runs.size());
-  for (const auto& given : runs) read.push_back(read_run(given));
-  write_page(std::move(read), file);
+  std::set<std::filesystem::path> seen;
+  for (const auto& given : runs) {
+    auto run = read_run(given);
+    // results/*.csv names each run twice.
+    if (std::error_code ignored; seen.insert(std::filesystem::weakly_canonical(run.path, ignored)).second)
+      read.push_back(std::move(run));
+  }
+  replace_file(file, report_html(read, {}));
 }
 
 Command report_command() {

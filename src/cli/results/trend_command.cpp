@@ -1,5 +1,8 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/document.hpp"
@@ -14,71 +17,68 @@ namespace readbench {
 namespace {
 
 Document trend_document(const Trend& trend) {
-  std::vector<std::string> hosts;
-  std::vector<std::string> to_slower;
-  std::vector<std::string> to_faster;
-  hosts.reserve(trend.slow_hosts.size());
-  for (const auto& host : trend.slow_hosts) hosts.push_back(describe(host));
-  for (const auto& steps : trend.step_groups) {
-    auto& lines = steps[0].slower ? to_slower : to_faster;
-    lines.push_back(describe(steps));
-  }
   Document page;
-  page.headline(fmt::format("{}, {} to slower and {} to faster, in {} of {}.",
-                            counted(hosts.size(), "slow host"), counted(to_slower.size(), "step"),
-                            to_faster.size(), counted(trend.runs, "run"), counted(trend.hosts, "host")));
-  const auto add_section = [&](const char* title, const std::vector<std::string>& lines, std::size_t most) {
+  page.headline(headline_of(trend));
+  page.paragraph(fmt::format("From {} of {}.", counted(trend.runs, "run"), counted(trend.hosts, "host")));
+  const auto add_section = [&](std::string_view title, const std::vector<std::string>& lines,
+                               std::size_t most) {
     if (lines.empty()) return;
     page.gap();
-    page.headline(title);
+    page.headline(std::string(title));
     for (const auto& line : std::span(lines).first(std::min(lines.size(), most))) page.paragraph(line);
     if (lines.size() > most)
       page.paragraph(fmt::format("... and {} more; --json lists them all.", lines.size() - most));
   };
-  constexpr std::size_t most_findings = 200;
-  constexpr std::size_t most_notes = 20;
-  add_section("Slower than their peers", hosts, most_findings);
-  add_section("Steps to slower", to_slower, most_findings);
-  add_section("Steps to faster", to_faster, most_findings);
-  add_section("Notes", trend.notes, most_notes);
+  constexpr std::size_t most_alarms = 200;
+  constexpr std::size_t most_others = 20;
+  constexpr auto titles =
+      std::to_array<std::string_view>({"Slower than before", "Slower than their peers",
+                                       "No longer measured (if that is on purpose, add --filter=-REGEX)",
+                                       "Slower in the newest run alone, which counts if the next is too",
+                                       "Recovered", "Faster than at first", "New"});
+  std::map<Standing, std::vector<std::string>> lines;
+  for (const auto& finding : trend.findings) lines[finding[0].standing].push_back(describe(finding));
+  add_section("Newest runs that cannot be read", trend.damaged, most_alarms);
+  for (const auto& [standing, sentences] : lines) {
+    add_section(titles.at(static_cast<std::size_t>(standing)), sentences,
+                fails_gate(standing) ? most_alarms : most_others);
+  }
+  add_section("Notes", trend.notes, most_others);
   return page;
 }
 
+Json trend_row_json(const TrendRow& row) {
+  Json json{{"host", row.host}, {"case", row.name}, {"measurement", row.measurement}};
+  const auto date = format_timestamp(row.date);
+  if (row.standing == Standing::missing || row.standing == Standing::added) {
+    json.update({{"date", date}, {"reason", or_null(row.reason)}});
+    return json;
+  }
+  json.update({{"ratio", row.ratio}, {"old", row.before}, {"new", row.after}});
+  if (row.standing == Standing::slow_host) {
+    json.update({{"cpu", row.cpu}, {"peers", row.peers}, {"differs", row.facts}});
+  } else {
+    json.update(
+        {{"date", date},
+         {"date_interval", Json::array({format_timestamp(row.earliest), format_timestamp(row.latest)})},
+         {"drift", row.gradual},
+         {"changed", row.facts}});
+  }
+  return json;
+}
+
 std::string trend_json(const Trend& trend, double threshold) {
-  auto hosts = nlohmann::ordered_json::array();
-  for (const auto& host : trend.slow_hosts) {
-    for (const auto& [name, measurement, ratio] : host.cases) {
-      hosts.push_back({{"host", host.host},
-                       {"case", name},
-                       {"measurement", measurement},
-                       {"ratio", ratio},
-                       {"cpu", host.cpu},
-                       {"peers", host.peers},
-                       {"differs", host.differs}});
-    }
+  constexpr auto lists =
+      std::to_array<const char*>({"steps", "hosts", "missing", "unconfirmed", "recovered", "steps", "new"});
+  Json answer{
+      {"format", result_format}, {"command", "trend"}, {"threshold", threshold}, {"runs", trend.runs}};
+  for (const auto* list : lists) answer[list] = Json::array();
+  for (const auto& finding : trend.findings) {
+    for (const auto& row : finding)
+      answer[lists.at(static_cast<std::size_t>(row.standing))].push_back(trend_row_json(row));
   }
-  auto steps = nlohmann::ordered_json::array();
-  for (const auto& group : trend.step_groups) {
-    for (const auto& step : group) {
-      const std::array dates{format_timestamp(step.earliest), format_timestamp(step.latest)};
-      for (const auto& [name, measurement, ratio] : step.cases) {
-        steps.push_back({{"host", step.host},
-                         {"case", name},
-                         {"measurement", measurement},
-                         {"date", format_timestamp(step.date)},
-                         {"date_interval", dates},
-                         {"ratio", ratio},
-                         {"changed", step.changed}});
-      }
-    }
-  }
-  return json_document({{"format", result_format},
-                        {"command", "trend"},
-                        {"threshold", threshold},
-                        {"runs", trend.runs},
-                        {"hosts", hosts},
-                        {"steps", steps},
-                        {"notes", trend.notes}});
+  answer.update({{"damaged", trend.damaged}, {"silent", trend.silent}, {"notes", trend.notes}});
+  return json_document(answer);
 }
 
 Exit run_trend(const Arguments& arguments) {
@@ -102,7 +102,7 @@ Command trend_command() {
                    .help = "A run, or a folder that is searched for runs to any depth",
                    .repeatable = true,
                    .required = true}};
-  return {"trend", "Which host is slow, and when did a figure move?",
+  return {"trend", "Is anything slower now than it was, and since when?",
           joined({own, figure_flags(), answer_form_flags()}), run_trend};
 }
 
