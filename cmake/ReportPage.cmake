@@ -18,7 +18,7 @@ function(readbench_report_page output chart_js)
   set(folder ${PROJECT_SOURCE_DIR}/src/report)
   set(writer ${PROJECT_SOURCE_DIR}/cmake/WriteReportPage.cmake)
   set(scripts format.js model.js series.js glossary.js dom.js filter.js theme.js marks.js charts.js answer.js
-              changes.js verdict.js stages.js bandwidth.js cores.js bytes.js cases.js hosts.js history.js setup.js
+              verdict.js stages.js bandwidth.js cores.js bytes.js cases.js hosts.js history.js setup.js
               rows.js main.js)
   set(inputs page.html style.css chart-js-licence.txt ${scripts})
   list(TRANSFORM inputs PREPEND ${folder}/page/)

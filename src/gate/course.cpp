@@ -47,11 +47,12 @@ Ramp best_ramp(std::span<const double> values) {
   return best;
 }
 
-// A drift is cut into levels too. It is told from true steps by the better fit of one ramp.
+// A drift is cut into levels too. It is told from true steps by the better fit of one ramp, which is as
+// free as two steps are.
 std::optional<Ramp> drift_in(const LevelFit& fit, std::span<const Level> levels) {
   const auto values = std::span(fit.values).subspan(levels[0].begin);
   const double mean = mean_of(values);
-  double gain = (4 - static_cast<double>(levels.size())) * near_misfit * fit.variance;
+  double gain = (3 - static_cast<double>(levels.size())) * most_misfit * fit.variance;
   for (const auto& level : levels) gain += std::pow(level.mean - mean, 2) * static_cast<double>(level.size());
   const auto ramp = best_ramp(values);
   return fit.degrees > 0 && ramp.gain > std::max(gain, 0.0) ? std::optional(ramp) : std::nullopt;

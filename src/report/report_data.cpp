@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <unordered_map>
 
-#include "gate/trend.hpp"
-#include "report/history.hpp"
+#include "gate/change.hpp"
+#include "report/short_names.hpp"
 #include "report/standings.hpp"
 #include "results/json_text.hpp"
 
@@ -78,19 +78,6 @@ Json figures_json(const Run& run, NamePool& pool) {
   return list;
 }
 
-// Each is [case, measurement, earlier run, verdict, reason, ratio, the ratio in words].
-Json changes_json(std::span<const HistoryStep> steps, NamePool& pool) {
-  auto list = Json::array();
-  for (const auto& [against, row] : steps) {
-    const auto& ratio = row.judgement.ratio;
-    list.push_back({pool.position_of(row.name), pool.position_of(row.measurement), against,
-                    pool.position_of(change_names(row.judgement.verdict)), pool.position_of(row.reason),
-                    ratio ? Json(ratio->value) : Json(),
-                    pool.position_of(ratio ? format_change(ratio->value) : "")});
-  }
-  return list;
-}
-
 std::vector<std::string> warnings_of(const Run& run) {
   auto warnings = run.config.warnings;
   warnings.insert(warnings.end(), run.notes.begin(), run.notes.end());
@@ -99,37 +86,12 @@ std::vector<std::string> warnings_of(const Run& run) {
   return warnings;
 }
 
-// Each line of `trend` is a finding, and each figure that it is about a mark. A step's mark has its run.
-Json trend_json(std::span<const Run> runs) {
-  TrendFinder finder({});
-  for (const auto& run : runs.size() > 2 ? runs : std::span<const Run>{}) finder.add(run);
-  const auto trend = finder.result();
-  auto findings = Json::array();
-  auto marks = Json::array();
-  for (const auto& finding : trend.findings) {
-    const auto standing = finding[0].standing;
-    findings.push_back({{"text", describe(finding)}, {"slower", standing < Standing::missing}});
-    if (standing >= Standing::missing && standing != Standing::faster) continue;
-    for (const auto& row : finding) {
-      marks.push_back({{"host", row.host},
-                       {"name", row.name},
-                       {"measurement", row.measurement},
-                       {"run", standing == Standing::slow_host ? nullptr : Json(row.run)},
-                       {"ratio", row.ratio},
-                       {"words", format_change(row.ratio)}});
-    }
-  }
-  return {{"findings", findings}, {"marks", marks}, {"notes", trend.notes}};
-}
-
 }  // namespace
 
 std::string report_data(std::span<const Run> runs, std::span<const UnreadRun> unread) {
-  const auto history = history_of(runs);
   NamePool pool;
   auto list = Json::array();
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    const Run& run = runs[i];
+  for (const auto& run : runs) {
     list.push_back({{"name", run.name},
                     {"host", host_name(run)},
                     {"origin", origin_names(run.origin)},
@@ -138,18 +100,13 @@ std::string report_data(std::span<const Run> runs, std::span<const UnreadRun> un
                     {"config", run.info.config_params},
                     {"warnings", warnings_of(run)},
                     {"records", records_json(run, pool)},
-                    {"figures", figures_json(run, pool)},
-                    {"changes", changes_json(history[i], pool)}});
+                    {"figures", figures_json(run, pool)}});
   }
-  const Rules rules;
-  Json data{{"threshold", rules.threshold},
-            {"margin", rules.margin},
-            {"isFleet", is_fleet(runs)},
-            // Two runs are for `compare`.
-            {"trend", trend_json(runs)},
-            {"pool", pool.entries()},
-            {"runs", std::move(list)}};
-  data.update(standings_json(runs, unread));
+  const auto names = short_names(runs);
+  auto data = standings_json(runs, unread, names);
+  data["shortNames"] = std::vector<std::pair<std::string, std::string>>(names.begin(), names.end());
+  data["pool"] = pool.entries();
+  data["runs"] = std::move(list);
   return json_line(data);
 }
 

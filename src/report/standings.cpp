@@ -114,11 +114,17 @@ std::vector<std::size_t> runs_that_share_a_case(std::span<const Run> runs) {
   return {sharing.begin(), sharing.end()};
 }
 
+std::string shortened(const TextMap& short_names, const std::string& name) {
+  const auto known = short_names.find(name);
+  return known == short_names.end() ? name : known->second;
+}
+
 Json sentence_json(std::string_view standing, bool alarm, std::string_view text) {
   return {{"standing", standing}, {"alarm", alarm}, {"text", text}};
 }
 
-Json trend_finding(std::span<const Run> runs, std::span<const UnreadRun> unread, AllSeries& all) {
+Json trend_finding(std::span<const Run> runs, std::span<const UnreadRun> unread, const TextMap& short_names,
+                   AllSeries& all) {
   TrendFinder finder({});
   for (const auto& run : runs) finder.add(run);
   const auto trend = finder.result(unread);
@@ -128,7 +134,9 @@ Json trend_finding(std::span<const Run> runs, std::span<const UnreadRun> unread,
   for (const auto& cause : trend.damaged) sentences.push_back(sentence_json("damaged", true, cause));
   for (const auto& finding : trend.findings) {
     const auto standing = finding[0].standing;
-    sentences.push_back(sentence_json(standing_names(standing), fails_gate(standing), describe(finding)));
+    auto shown = finding;
+    for (auto& row : shown) row.name = shortened(short_names, row.name);
+    sentences.push_back(sentence_json(standing_names(standing), fails_gate(standing), describe(shown)));
     for (const auto& row : finding) {
       auto& line = all.at(figure_key(runs[row.run], row.name, row.measurement)).lines.at(names[row.run]);
       const bool is_worst = line.text.empty();
@@ -171,7 +179,8 @@ std::string compared_headline(const Comparison& comparison) {
   return parts.empty() ? "Nothing is surely slower." : join(parts, " ");
 }
 
-Json compare_finding(std::span<const Run> runs, std::size_t before, std::size_t after, AllSeries& all) {
+Json compare_finding(std::span<const Run> runs, std::size_t before, std::size_t after,
+                     const TextMap& short_names, AllSeries& all) {
   all = series_of(runs, std::vector<std::string>(runs.size()), false);
   Comparison comparison;
   try {
@@ -185,8 +194,9 @@ Json compare_finding(std::span<const Run> runs, std::size_t before, std::size_t 
     const auto verdict = row.judgement.verdict;
     if (verdict == Change::same) continue;
     const auto text = compared_text(row);
-    sentences.push_back(sentence_json(change_names(verdict), fails_gate(verdict),
-                                      figure_title(row.name, row.measurement) + ": " + text + "."));
+    sentences.push_back(
+        sentence_json(change_names(verdict), fails_gate(verdict),
+                      figure_title(shortened(short_names, row.name), row.measurement) + ": " + text + "."));
     const auto series = all.find(figure_key(runs[after], row.name, row.measurement));
     if (series == all.end()) continue;
     auto& line = series->second.lines.at("");
@@ -212,12 +222,14 @@ Json compare_finding(std::span<const Run> runs, std::size_t before, std::size_t 
 
 }  // namespace
 
-Json standings_json(std::span<const Run> runs, std::span<const UnreadRun> unread) {
+Json standings_json(std::span<const Run> runs, std::span<const UnreadRun> unread,
+                    const TextMap& short_names) {
   const auto sharing = runs_that_share_a_case(runs);
   const bool damaged = std::ranges::any_of(unread, &UnreadRun::is_newest);
   AllSeries all;
-  auto finding = sharing.size() == 2 && !damaged ? compare_finding(runs, sharing[0], sharing[1], all)
-                                                 : trend_finding(runs, unread, all);
+  auto finding = sharing.size() == 2 && !damaged
+                     ? compare_finding(runs, sharing[0], sharing[1], short_names, all)
+                     : trend_finding(runs, unread, short_names, all);
   if (sharing.empty() && !damaged) finding = nullptr;
   return {{"finding", std::move(finding)}, {"series", series_json(all)}};
 }

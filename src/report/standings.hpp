@@ -8,7 +8,8 @@
 
 namespace readbench {
 
-// An object with two members. Runs and figures go by their positions in the page's data.
+// An object with two members, whose sentences use `short_names`. Runs and figures go by their positions in
+// the page's data.
 //
 // `finding` is null where no two runs share a case and none is damaged. Else it has
 //   source     "trend" or "compare"
@@ -27,6 +28,6 @@ namespace readbench {
 //   before, after  the levels that the standing compares, or else the first and last values
 //   change         `after` against `before`, in words
 //   since          the run from which the standing shows, or null
-Json standings_json(std::span<const Run> runs, std::span<const UnreadRun> unread);
+Json standings_json(std::span<const Run> runs, std::span<const UnreadRun> unread, const TextMap& short_names);
 
 }  // namespace readbench

@@ -15,8 +15,7 @@ inline constexpr std::size_t max_input_bytes = std::size_t{256} << 20;
 
 struct Input {
   std::string name;
-  std::string text;                // valid UTF-8, with no byte order mark and no NUL
-  std::vector<std::string> notes;  // what had to be assumed
+  std::string text;  // valid UTF-8, with no byte order mark and no NUL
 
   [[nodiscard]] std::size_t line_at(std::size_t position) const;
 

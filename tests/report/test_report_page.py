@@ -1,5 +1,7 @@
 """Reports of one run in headless Chromium. Every test also ends with no console message and no request."""
 
+import itertools
+
 import pytest
 from page import values
 from report_samples import write_benchmark_json, write_pair
@@ -15,7 +17,7 @@ def test_diagnose_opens_with_its_verdict_and_shows_stages_and_bytes(readbench, p
     answer = readbench.json("diagnose", *SMALL, "--target-fps", "2000", "--observed", "3ms")
     page.open("results")
     arms = arms_of(readbench)
-    assert " ".join(page.texts("h1, .lead")) == answer["summary"]
+    assert answer["summary"].startswith(page.text("h1")) and page.text("h1") == readbench.config()["headline"]
     assert page.texts(".finding") == readbench.config()["findings"] != []
     explained = dict(zip(page.texts("#stages dt"), page.texts("#stages dd")))
     assert all(explained[name] for name in [*arms, "destination", "generate", "copy", "strip"])
@@ -86,25 +88,26 @@ def readback_arm(arm, seconds, speedup, **more):
 
 def test_a_time_spent_elsewhere_meets_no_target_and_promises_no_gain(readbench, page):
     cases = {**readback_arm("baseline", 0.02, 1), **readback_arm("all", 1e-4, 200, overall_speedup=1.01)}
-    arms = [{"name": "baseline"}, {"name": "all", "about": "the lot", "how": "call this\nthen that"}]
+    arms = [{"name": "baseline"}, {"name": "all", "frame_s": 2.97, "about": "the lot", "how": "call this\nthen that"}]
     page.open(write_pair(readbench.folder, cases, command="diagnose", summary="Elsewhere.", findings=["One.", "Two."],
                          arms=arms, verdict={"fix": "all", "meets_target": []},
                          given={"observed_s": 3, "target_fps": 100}))
     assert page.texts("h1, .finding, header pre") == ["Elsewhere.", "One.", "Two.", "call this\nthen that"]
-    assert "1.01× overall" in page.texts(".tile")[2] and page.texts(".tile")[3].endswith("not met")
+    assert page.texts(".tile")[1].endswith("2.97 sa gain of 1.01×") and page.texts(".tile")[2].endswith("not met")
     linear, logarithmic = page.charts("stages")
-    assert "100 µs · 1.01× overall" in linear["texts"] and "✓" not in "".join(linear["texts"])
+    assert "2.97 s · 1.01×" in linear["texts"] and "✓" not in "".join(linear["texts"])
     assert {"time per readback (log scale)", "observed: 3.00 s"} <= set(logarithmic["texts"])
     assert page.texts("#stages dd")[1].startswith("the lot")
 
 
 def test_a_released_file_keeps_its_conclusion_on_the_observed_time(readbench, page):
-    page.open(write_pair(readbench.folder, {**readback_arm("baseline", 0.02, 1), **readback_arm("all", 1e-4, 200)},
+    cases = {**readback_arm("baseline", 0.02, 1), **readback_arm("all", 1e-4, 200)}
+    page.open(write_pair(readbench.folder, cases,
                          command="diagnose", summary="Bottleneck: copy.", given={"observed_s": 3, "target_fps": 100},
                          verdict={"meets_target": ["all"], "explained_by": [], "unexplained_s": 2.98}))
-    assert page.text(".finding") == "Your 3.00 s: 2.98 s of it is not explained by this readback."
-    assert "only without the unexplained time" in page.texts(".tile")[-1]
-    assert "every fix that helps" in page.texts("#stages dd")
+    assert page.text("h1") == "Bottleneck: copy." and page.texts(".figures td")[-2:] == ["unexplained", "2.98 s"]
+    assert page.texts(".tile") == ["Today3.00 sa frame", "With all fixes2.98 sa gain of 1.01×",
+                                   "Target: 100 frames/s10.0 msnot met"]
 
 
 def test_values_hold_the_speedup_and_what_is_useful_and_keep_their_names_in_view(readbench, page):
@@ -112,8 +115,9 @@ def test_values_hold_the_speedup_and_what_is_useful_and_keep_their_names_in_view
     page.open(write_pair(readbench.folder, cases), width=390)
     page.each("figcaption details", "it.open = true")
     page.browser.settle()
-    assert page.texts("#stages th") == ["", "time per readback", "speedup", "useful rate", "copy"]
-    assert page.texts("#stages tr:last-child td") == ["strip-fused", "1.00 ms", "4.00×", "1.00 GB/s", "1.00 ms"]
+    assert page.texts("#stages th") == ["", "time per readback", "frame", "gain", "useful rate", "copy"]
+    assert page.texts("#stages tr:last-child td") == ["strip-fused", "1.00 ms", "1.00 ms", "4.00×", "1.00 GB/s",
+                                                      "1.00 ms"]
     assert page.texts("#bytes th") == ["", "bytes moved", "useful share", "useful", "padding"]
     assert "3.1%" in page.texts("#bytes td")
     assert page.each("#stages .scroll", "(it.scrollLeft = 999, it.scrollLeft)")[0] > 20
@@ -122,14 +126,56 @@ def test_values_hold_the_speedup_and_what_is_useful_and_keep_their_names_in_view
 
 
 def test_conditions_have_words_and_the_filter_knows_them(readbench, page):
-    cases = {f"hugepage/copy/bytes:{size}/kernel:{kernel}/arm:dest-huge-{kernel}": {"time(s)": 1, "moved_bytes": size}
+    cases = {f"hugepage/copy/bytes:{size}/kernel:{kernel}/arm:dest-huge-{kernel}":
+             {"time(s)": 1, "moved_bytes": size, "moved(GB/s)": 1}
              for size in (4096, 65536) for kernel in ("memcpy", "library")}
-    page.open(write_pair(readbench.folder, cases, name="nightly", command="ceiling"))
+    arms = [{"name": "dest-huge-memcpy", "about": "memcpy, destination on huge pages"}]
+    page.open(write_pair(readbench.folder, cases, name="nightly", command="ceiling", arms=arms))
     assert page.charts("bandwidth")[0]["labels"] == ["destination on huge pages"] * 2
-    for typed, count in [("memcpy 4 KiB", "2 rows"), ("64KiB, time", "2 rows"), ("Huge pages", "8 rows"),
-                         ("nightly library", "4 rows"), ("weekly", "0 rows")]:
+    for typed, count in [("memcpy 4 KiB", "3 rows"), ("64KiB, time", "2 rows"), ("Huge pages", "6 rows"),
+                         ("memcpy 4 KiB bandwidth", "1 row"), ("nightly library", "6 rows"), ("weekly", "0 rows")]:
         page.enter("#rows input", typed)
         assert page.text("#rows [role=status]") == count, typed
+    assert "No row" in page.text("#rows .nothing")
+
+
+BOXES = """[...document.querySelectorAll("canvas")].map((canvas) => {
+  const chart = Chart.getChart(canvas);
+  const boxes = [];
+  chart.ctx.fillText = (text, x, y) => {
+    const size = chart.ctx.measureText(text);
+    if (chart.ctx.getTransform().isIdentity) {
+      boxes.push([text, x - size.actualBoundingBoxLeft, x + size.actualBoundingBoxRight, y]);
+    }
+  };
+  chart.draw();
+  delete chart.ctx.fillText;
+  return [chart.width, boxes];
+})"""
+
+TOOLTIPS = """[...document.querySelectorAll("canvas")].map((canvas) => {
+  const chart = Chart.getChart(canvas);
+  chart.tooltip.setActiveElements([{datasetIndex: 0, index: chart.data.datasets[0].data.length - 1}], {x: 0, y: 0});
+  const {left, right} = canvas.nextElementSibling.getBoundingClientRect();
+  return [left, right];
+})"""
+
+
+def test_on_a_phone_no_figure_is_covered_or_out_of_view(readbench, page):
+    for day in range(1, 9):
+        cases = {f"a benchmark with a very long name, which is number {i} of its kind": 8.57e-3 * (1 + (day > 4))
+                 for i in range(3)}
+        write_pair(readbench.folder, cases, name=f"the nightly run of day {day}", start=f"2026-03-0{day}T00:00:00+0000")
+    page.open(".", "--all", width=390)
+    for width, boxes in page.browser.evaluate(BOXES):
+        assert boxes and all(-1 <= left and right <= width + 1 for _, left, right, _ in boxes)
+        for first, second in itertools.combinations(boxes, 2):
+            assert abs(first[3] - second[3]) > 12 or first[2] + 2 < second[1] or second[2] + 2 < first[1]
+    assert all(0 < left < right < 390 for left, right in page.browser.evaluate(TOOLTIPS))
+    page.each("figcaption details", "it.open = true")
+    page.browser.settle()
+    rights = page.each("figure tbody tr:first-child td:nth-child(2)", "it.getBoundingClientRect().right")
+    assert len(rights) == 2 and max(rights) < 390
 
 
 def test_bars_that_span_orders_of_magnitude_get_a_log_scale(readbench, page):

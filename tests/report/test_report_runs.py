@@ -27,8 +27,8 @@ def test_a_fleet_shows_what_trend_finds(readbench, page):
     fleet = write_fleet(readbench.folder / "fleet", 11, 12,
                         lambda host, night: 1.3 if host == 7 else 1.25 if host == 10 and night >= 7 else 1)
     page.open(fleet, "--all")
-    assert page.text("h1") == "2 of 11 hosts are slow, or got slower."
-    slow, step = page.texts(".finding")
+    assert page.text("h1") == "1 of 11 hosts is slower than it was. 1 of 11 hosts is slower than its peers."
+    step, slow = page.texts(".finding")
     printed = " ".join(readbench("trend", fleet, code=1).stdout.split())
     assert "h7" in slow and "h10" in step and "6.11" in step and slow[2:] in printed and step[2:] in printed
 
@@ -36,28 +36,72 @@ def test_a_fleet_shows_what_trend_finds(readbench, page):
     assert hosts["labels"] == ["h7", "h10", "h0", "h1", "h2", "h3", "h4", "h5", "h6", "h8", "h9"]
     assert sum(text.startswith("▲") for text in hosts["texts"]) == 2
     (history,) = page.charts("history")
-    assert history["title"] == "copy" and list(values(history["series"]["step"])) == [march(7)]
+    assert history["title"] == "copy" and list(values(history["series"]["slower"])) == [march(7)]
     assert list(values(history["series"]["h3"])) == [march(night) for night in range(1, 13)]
     assert {"h7", "h10", "other hosts"} <= set(history["texts"]) and "h3" not in history["texts"]
 
 
 def test_one_night_of_a_fleet_is_no_history_and_its_slow_host_leads(readbench, page):
     page.open(write_fleet(readbench.folder / "fleet", 12, 1, lambda host, night: 1.4 if host == 2 else 1), "--all")
-    assert page.text("h1") == "1 of 12 hosts is slow, or got slower."
+    assert page.text("h1") == "1 of 12 hosts is slower than its peers."
     assert page.charts("hosts")[0]["labels"][0] == "h2" and page.texts("#history") == []
 
 
 def test_a_step_that_is_too_small_for_compare_leads_on_one_host(readbench, page):
     page.open(write_fleet(readbench.folder / "fleet", 1, 12, lambda host, night: 1.25 if night >= 7 else 1), "--all")
-    assert page.text("h1") == "1 figure got slower at a step in these runs."
+    assert page.text("h1") == "1 of 2 figures is slower than it was."
 
 
-def test_runners_with_a_new_name_each_night_are_one_history(readbench, page):
-    for night, seconds in enumerate([1, 1, 3], start=1):
-        write_pair(readbench.folder, {"a": seconds}, name=night, start=f"2026-03-0{night}T00:00:00+0000",
-                   host={"name": f"runner{night}", "cpu_model": "Zen"})
-    page.open(".", "--all")
-    assert values(page.charts("history")[0]["series"]["slower"]) == {march(3): 3}
+def trend_headline(readbench, folder):
+    return " ".join(readbench("trend", folder, code=None).stdout.split("\nFrom ")[0].split())
+
+
+def test_two_slow_nights_lead_and_a_recovered_host_does_not(readbench, page):
+    fleet = write_fleet(readbench.folder / "fleet", 11, 12, lambda host, night:
+                        2 if host == 1 and night > 10 else 3 if host == 10 and 4 <= night < 9 else 1)
+    write_pair(fleet / "h0", {"other": 1}, name="unrelated", host={"name": "h0"}, command="diagnose", summary="Mine.")
+    page.open(fleet, "--all")
+    assert page.text("h1").startswith("1 of 11 hosts is slower than it was.")
+    assert page.text("h1") == trend_headline(readbench, fleet) and "Mine." in page.text(".answer")
+    (hosts,) = page.charts("hosts")
+    assert hosts["labels"][:2] == ["h1", "h0"] and sum(text.startswith("▲") for text in hosts["texts"]) == 1
+    assert page.text("#history .alarm").endswith("slower from 2026-03-11")
+
+    for typed, shown in ("h10", "h10: recovered on 2026-03-09"), ("H1 copy", "▲\xa0h1: "), ("h2", "h2: same"):
+        page.enter("#history input", typed)
+        assert page.texts("#history td:nth-child(2)")[0].startswith(shown) and page.texts("#history td:nth-child(2) p") == []
+    page.enter("#rows input", "h1")
+    assert page.text("#rows [role=status]") == "24 rows"
+    page.enter("#history input", "h1 h2")
+    assert "No case" in page.text("#history .nothing")
+
+
+def test_rented_runners_are_one_history_although_a_name_recurs(readbench, page):
+    for night in range(1, 13):
+        write_pair(readbench.folder / "runs", {"a": 3 if night > 9 else 1}, name=night,
+                   start=f"2026-03-{night:02}T00:00:00+0000", host={"name": f"runner{night % 11}", "cpu_model": "Zen"})
+    page.open("runs", "--all")
+    assert page.text("h1") == trend_headline(readbench, "runs") == "1 of 1 figure is slower than it was."
+    assert values(page.charts("history")[0]["series"]["slower"]) == {march(10): 3}
+
+
+def test_a_damaged_newest_run_leads(readbench, page):
+    fleet = write_fleet(readbench.folder / "fleet", 1, 5, lambda host, night: 1)
+    (fleet / "h0/measurement_5.csv").write_text("")
+    page.open(fleet, "--all")
+    assert page.text("h1") == trend_headline(readbench, fleet) == "1 of the newest runs cannot be read."
+
+
+def test_long_names_are_shortened_to_what_tells_them_apart(readbench, page):
+    shared = "padding/readback/workload:1x1x330x1024-bf16-row/mode:per-core/kernel:memcpy"
+    for name, seconds in ("old", 1), ("new", 3):
+        write_pair(readbench.folder, {f"{shared}/dest:fresh": seconds, f"{shared}/dest:reused": 1,
+                                      f"{shared}/dest:fresh/arm:baseline": 1}, name=name)
+    page.open("run_old.csv", "run_new.csv")
+    assert page.text(".finding") == "▲ padding/readback/dest:fresh: 3.0x slower."
+    assert page.texts("#history button.name") == [
+        "padding/readback/dest:fresh", "padding/readback/arm:baseline", "padding/readback/dest:reused"]
+    assert f"{shared}/dest:fresh" in page.text("#history figcaption")
 
 
 def test_each_answer_stands_under_its_own_host_and_no_two_runs_share_a_label(readbench, page):
@@ -84,16 +128,18 @@ def test_a_gain_reads_as_one_and_the_focus_follows_the_chosen_case(readbench, pa
     assert page.browser.evaluate(in_view) and page.browser.evaluate("document.activeElement.textContent") == "case9"
 
 
-def test_over_time_marks_what_compare_calls_slower(readbench, page):
-    for day, (step, steady) in enumerate([(1, 1), (1.01, 1.2), (3, 1), (3, 1), (1, 1), (2, 1)], start=1):
-        write_pair(readbench.folder, {"steady": steady, "step": step}, name=day, start=f"2026-03-0{day}T00:00:00+0000")
+def test_each_row_shows_the_change_between_the_figures_beside_it(readbench, page):
+    for day, step in enumerate([1, 1, 1, 1.5, 1.5, 3, 3, 3], start=1):
+        cases = {"steady": 1 + day / 1000, "step": step, "fresh" if day == 8 else "gone": 5}
+        write_pair(readbench.folder, cases, name=day, start=f"2026-03-0{day}T00:00:00+0000")
     page.open(".", "--all")
-    assert page.text("h1") == "1 of 2 figures got slower in the last run."
-    (chart,) = page.charts("history")
-    assert chart["title"] == "step"
-    assert [point["y"] for point in chart["series"]["time(s)"]] == [1, 1.01, 3, 3, 1, 2]
-    assert values(chart["series"]["slower"]) == {march(3): 3, march(6): 2}
-    assert values(chart["series"]["faster"]) == {march(5): 1} and "2026-03-03" in chart["texts"]
+    assert page.text("h1") == "1 of 4 figures is slower than it was. 1 of 4 figures is no longer measured."
+    assert page.each("#history tbody tr", "[0, 1, 3].map((i) => it.cells[i].innerText.replace(/\\s+/g, ' '))") == [
+        ["step", "▲ 3.0x slower from 2026-03-04", "1.00 s → 3.00 s 3.0x slower"],
+        ["gone", "▲ missing after 2026-03-07", "5.00 s → none"],
+        ["fresh", "new from 2026-03-08", "none → 5.00 s"],
+        ["steady", "same", "1.00 s → 1.01 s 1.01x slower"]]
+    assert values(page.charts("history")[0]["series"]["slower"]) == {march(4): 1.5}
 
     page.enter("#history input", "steady")
     page.each("#history button.name", "it.click()")
@@ -105,9 +151,9 @@ def test_another_host_or_a_failed_case_is_no_regression(readbench, page):
     write_pair(readbench.folder, {"a": 1, "b": 1}, name="old", host={"cpu_model": "one"})
     write_pair(readbench.folder, {"a": 9}, name="new", host={"cpu_model": "two"}, cases={"b": {"failed": "bad"}})
     page.open("run_old.csv", "run_new.csv")
-    assert page.text("h1") == "2 of 2 figures could not be compared in the last run."
+    assert page.text("h1") == "2 of 2 figures could not be compared."
     assert "CPU model differs" in page.text("#history .not-comparable")
-    assert page.text("#history .missing") == "missing: failed: bad"
+    assert page.text("#history .missing") == "▲\xa0missing: failed: bad"
 
 
 def test_two_questions_are_not_a_history(readbench, page):
@@ -150,5 +196,6 @@ def test_a_hundred_runs_keep_every_row_within_reach(readbench, page):
     assert page.text("#rows [role=status]") == "100 rows"
     page.each("#rows .more", "it.click()")
     assert page.texts("#rows td.number") == [str(run) for run in reversed(range(100))]
+    assert page.browser.evaluate("document.activeElement.closest('#rows tbody') !== null")
     page.enter("#rows select", "042 · 2026-03-25 09:00:00")
     assert page.texts("#rows td") == ["samples", "42"]

@@ -15,10 +15,22 @@ function speedupText(one) {
   return value > 0 && sentences(formatRatio(value), interval && `(${interval})`);
 }
 
-// Only where the user's whole frame gains something else than the readback does.
-function overallSpeedupOf(one) {
-  const overall = one.figure("overall_speedup");
-  return Math.abs(Math.log(overall / one.figure("speedup"))) > 0.01 && overall;
+// The user's whole frame: the readback, the device's share, and the rest of an observed time.
+function frameOf(run, one) {
+  const {frame_s: frame} = run.arms.get(one.arm) || {};
+  const readback = 1 / one.figure("frames_per_second") || one.time.value;
+  return frame > 0 ? frame : readback + Math.max(0, verdictFor(run, one).unexplained_s || 0);
+}
+
+// In the whole frame, as the terminal gives it.
+function gainOf(run, one, baseline) {
+  const isWholeFrame = !(verdictFor(run, one).unexplained_s > 0);
+  return one.figure("overall_speedup") ||
+    (isWholeFrame ? one.figure("speedup") : frameOf(run, baseline) / frameOf(run, one));
+}
+
+function meetsTarget(run, one) {
+  return asList(verdictFor(run, one).meets_target).includes(one.arm) && !(frameOf(run, one) * run.given.target_fps > 1);
 }
 
 // With several devices, the run's own verdict is only the first one's.
@@ -27,51 +39,23 @@ function verdictFor(run, one) {
   return own ? asObject(own.verdict) : run.verdict;
 }
 
-// Release 0.1.0 kept this conclusion only as figures, and judged the target without it.
-function leftOverOf(run) {
-  return !run.keepsFindings && run.verdict.unexplained_s > 0 && run.verdict.unexplained_s;
-}
-
-function accountOfObserved(run) {
-  const {explained_by: stages, reproduced_by: conditions, nearest_condition: nearest} = run.verdict;
-  const about = (arm) => aboutArm(run, new Map([["arm", asText(arm)]])) || asText(arm);
-  if (leftOverOf(run)) return `${formatSeconds(leftOverOf(run))} of it is not explained by this readback`;
-  if (asList(stages).length > 0) return `${stages.map(asText).join(" + ")} could account for it`;
-  if (stages) return "the baseline takes longer, and no choice of its stages comes near it";
-  if (asList(conditions).length > 0) return `memcpy comes near it with: ${conditions.map(about).join("; ")}`;
-  return nearest && `no condition brings memcpy near it; the nearest is ${about(nearest)}`;
-}
-
-function findingsOf(run) {
-  const account = !run.keepsFindings && run.given.observed_s > 0 && accountOfObserved(run);
-  return account ? [`Your ${formatSeconds(run.given.observed_s)}: ${account}.`] : run.findings;
-}
-
-function fixTile(one) {
-  const overall = overallSpeedupOf(one);
-  return tile(`With ${armName(one.arm)}`, formatSeconds(one.time.value), overall
-    ? `${formatRatio(overall)} overall; ${formatRatio(one.figure("speedup"))} on this time alone` : speedupText(one));
-}
-
-function targetTile(run) {
-  const meeting = asList(run.verdict.meets_target).map(armName);
-  const met = meeting.includes("baseline") ? "met already" : `met with ${meeting.join(" or ")}`;
+function targetTile(run, cases) {
+  const meeting = cases.filter((one) => meetsTarget(run, one));
+  const met = meeting[0] === cases[0] ? "met already" : `met with ${meeting.map(({arm}) => armName(arm)).join(" or ")}`;
   return tile(`Target: ${withoutZeros(formatFigure(run.given.target_fps))} frames/s`,
-    formatSeconds(1 / run.given.target_fps),
-    meeting.length === 0 ? "not met" : leftOverOf(run) ? `only without the unexplained time: ${met}` : met);
+    formatSeconds(1 / run.given.target_fps), meeting.length === 0 ? "not met" : met);
 }
 
 function readbackTiles(run) {
-  const {verdict, given} = run;
-  const [baseline, ...others] = casesOf(run, "padding/readback");
-  if (!baseline) return [];
-  const fixes = others.filter((one) =>
-    [verdict.fix, verdict.best, "all"].includes(one.arm) && one.axes.get("device") === baseline.axes.get("device"));
+  const all = casesOf(run, "padding/readback");
+  const cases = all.filter((one) => one.axes.get("device") === all[0].axes.get("device"));
+  if (cases.length === 0) return [];
+  const fixes = cases.slice(1).filter((one) => [run.verdict.fix, run.verdict.best, "all"].includes(one.arm));
   return [
-    given.observed_s > 0 && tile("Observed", formatSeconds(given.observed_s), "your own figure"),
-    tile("Baseline", formatSeconds(baseline.time.value), formatInterval(baseline.time, formatSeconds)),
-    ...fixes.map(fixTile),
-    given.target_fps > 0 && targetTile(run),
+    tile("Today", formatSeconds(frameOf(run, cases[0])), "a frame"),
+    ...fixes.map((one) => tile(`With ${armName(one.arm)}`, formatSeconds(frameOf(run, one)),
+      gainOf(run, one, cases[0]) > 0 && `a gain of ${formatRatio(gainOf(run, one, cases[0]))}`)),
+    run.given.target_fps > 0 && targetTile(run, cases),
   ];
 }
 
@@ -92,13 +76,26 @@ function answerTiles(run) {
   ].filter(Boolean);
 }
 
+// Each value of the verdict, under the path of its keys.
+function flattened(value, path) {
+  const isPlain = (item) => item === null || typeof item !== "object";
+  if (isPlain(value) || (Array.isArray(value) && value.every(isPlain))) return [[path, value]];
+  return Object.entries(value).flatMap(([key, inner]) =>
+    flattened(inner, sentences(path, Array.isArray(value) ? `#${Number(key) + 1}` : key)));
+}
+
+function answerFigures(run) {
+  const known = flattened(run.verdict, "").filter(([, value]) => value !== null && asText(value) !== "");
+  return known.length > 0 && element("details", {className: "figures"}, element("summary", {}, "The answer's figures"),
+    table([["", "name"], ["value"]], readableFacts(known)));
+}
+
 function answerOf(run) {
-  const [, headline, rest] = /^(.*?\.)(?: (.*))?$/s.exec(run.summary) || ["", run.summary, ""];
   const how = howOf(run, run.verdict.fix);
   return {
-    headline, rest, tiles: answerTiles(run),
+    headline: run.headline || run.summary, tiles: answerTiles(run),
     details: [
-      ...findingsOf(run).map((text) => paragraph("finding", text)),
+      ...run.findings.map((text) => paragraph("finding", text)),
       how && element("div", {className: "answer"}, paragraph("quiet", `How to apply ${run.verdict.fix}`), how),
     ],
   };

@@ -48,11 +48,21 @@ function addSizeChart(parent, run, title, copies, observed) {
   });
 }
 
-// `against` is the case that a speedup is over, and its name.
-function addRateBars(parent, {title, cases, labels, references, best, against: [base, baseName]}) {
+// A question records each speedup from its paired rounds, over the memcpy that its answer starts from.
+function speedupOver(one, memcpy) {
+  return one.figure("speedup") || (memcpy && one.rate.value / memcpy.rate.value);
+}
+
+// `memcpyBeside` gives memcpy under a case's own conditions.
+function addRateBars(parent, {title, cases, labels, references, best, memcpy, memcpyBeside = () => {}}) {
   const rows = cases.map((one, i) =>
-    ({...one.rate, label: labels[i], text: formatRate(one.rate.value), strong: labels[i] === best}));
-  const columns = [[`speedup over ${baseName}`, "number", (row) => base && formatRatio(row.value / base.rate.value)]];
+    ({...one.rate, one, label: labels[i], text: formatRate(one.rate.value), strong: labels[i] === best}));
+  const shown = (ratio) => ratio > 0 && formatRatio(ratio);
+  const columns = [
+    ["over memcpy", "number", ({one}) => shown(speedupOver(one, memcpy))],
+    ["over memcpy in this condition", "number",
+      ({one}) => memcpyBeside(one) && shown(memcpyBeside(one).time.value / one.time.value)],
+  ];
   addBarChart(parent, {title, caption: INTERVAL_NOTE, rows, axis: RATE_AXIS, references, columns});
 }
 
@@ -73,15 +83,15 @@ function showBandwidth(parent, run, observed) {
     addRateBars(holder, {
       title: `Each kernel at ${formatBytes(sizeOf(cases[0]))}: ${title}`, cases, labels, best: labels[0],
       references: [...rateReference("x", "read limit", read && read.rate.value), ...seen],
-      against: [cases[labels.indexOf("memcpy")], "memcpy"],
+      memcpy: cases[labels.indexOf("memcpy")],
     });
   });
   const conditions = copies.filter((one) => !isKernelArm(one) && one.arm !== "control");
   addFigures(parent, groupBy(conditions, (one) => one.axes.get("kernel")), (holder, kernel, cases) => {
     const labels = cases.map((one) => (aboutArm(run, one.axes) || one.arm).replace(`${kernel}, `, ""));
-    addRateBars(holder, {
-      title: `${kernel} under other conditions`, cases, labels, references: seen, against: [cases[0], "the first"],
-    });
+    const memcpyBeside = (one) => kernel !== "memcpy" &&
+      conditions.find(({arm}) => arm === `${one.arm.slice(0, -kernel.length)}memcpy`);
+    addRateBars(holder, {title: `${kernel} under other conditions`, cases, labels, references: seen, memcpyBeside});
   });
 }
 

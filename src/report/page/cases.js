@@ -15,11 +15,11 @@ function targetOf(run, figure) {
   return found ? found[1] : undefined;
 }
 
-function addCaseChart(parent, run, title, figures) {
+function addCaseChart(parent, report, run, title, figures) {
   const {measurement, higherIsBetter} = figures[0];
   const format = formatterOf(measurement);
   const rows = figures.map((figure) =>
-    ({...figure, label: figure.name, text: format(figure.value), mark: targetOf(run, figure)}));
+    ({...figure, label: shortName(report, figure.name), text: format(figure.value), mark: targetOf(run, figure)}));
   const caption = sentences(
     `${higherIsBetter ? "Higher" : "Lower"} is better.`,
     rows.some(hasInterval) ? INTERVAL_NOTE : "Without repetitions there are no intervals.",
@@ -40,6 +40,6 @@ function addCases(report) {
         groups.push([measurement + (figures.length > perChart ? range : ""), some]);
       }
     }
-    addFigures(parent, groups, (holder, title, figures) => addCaseChart(holder, run, title, figures));
+    addFigures(parent, groups, (holder, title, figures) => addCaseChart(holder, report, run, title, figures));
   });
 }

@@ -13,12 +13,24 @@ function spansOrders(values) {
   return least > 0 && most > LOG_SPAN * least;
 }
 
+// As HTML, which wraps where the canvas would cut it off.
+function showTooltip({chart, tooltip}) {
+  const box = chart.canvas.nextElementSibling;
+  box.hidden = tooltip.opacity === 0;
+  if (box.hidden) return;
+  box.replaceChildren(element("strong", {}, tooltip.title.join(" ")),
+    ...[...tooltip.body.flatMap(({lines}) => lines), ...tooltip.footer].map((line) => element("div", {}, line)));
+  box.style.left = "0";
+  box.style.left = `${Math.max(0, Math.min(tooltip.caretX + 10, chart.width - box.offsetWidth - 1))}px`;
+  box.style.top = `${tooltip.caretY + 12}px`;
+}
+
 // `configure` takes the width. A chart is made anew when that or the theme changes, since its layout may too.
 function addChart(parent, {title, caption}, values, configure) {
   const canvas = element("canvas");
   canvas.setAttribute("role", "img");
   canvas.setAttribute("aria-label", `${title}. ${caption}`);
-  const plot = element("div", {className: "plot"}, canvas);
+  const plot = element("div", {className: "plot"}, canvas, element("div", {className: "tooltip", hidden: true}));
   const details = element("details", {}, element("summary", {}, "Values"));
   details.addEventListener("toggle", () => details.append(values()), {once: true});
   parent.append(element("figure", {}, element("h3", {}, title), plot, element("figcaption", {}, caption, details)));
@@ -27,6 +39,7 @@ function addChart(parent, {title, caption}, values, configure) {
     const {height, ...config} = configure(plot.clientWidth);
     plot.style.height = `${height}px`;
     config.options.maintainAspectRatio = false;
+    Object.assign(config.options.plugins.tooltip, {enabled: false, external: showTooltip});
     new Chart(canvas, config);
   };
   canvas.redraw();
@@ -142,9 +155,10 @@ function addLineChart(parent, spec) {
     series.forEach((one, i) => (one.group || one.label) === item.text && chart.setDatasetVisibility(i, item.hidden));
     chart.update();
   };
-  const values = () => table([["", "name"], [x.title], [y.title, "number"], ["95% interval", "number"], [""]],
+  const values = () => table([["", "name"], [y.title, "number"], ["95% interval", "number"], [""]],
     series.filter((one) => !one.overlay).flatMap((one) => one.points.map((point) =>
-      [one.label, nameOf(point), y.format(point.value), formatInterval(point, y.format), point.note])));
+      [dotted(!(point.place || "").includes(one.label) && one.label, point.place || `${x.title} ${nameOf(point)}`),
+        y.format(point.value), formatInterval(point, y.format), point.note])));
   const referencesOn = (axis) => references.filter((one) => one.axis === axis).map((one) => one.value);
   // One wild whisker would flatten every curve, so it runs off the plot instead.
   const reach = 1.5 * extent(points.map((point) => point.value))[1];

@@ -12,13 +12,26 @@ function paragraph(className, ...children) {
   return element("p", {className}, ...children);
 }
 
+// The last click hides the button, and the keyboard's focus then goes to the first thing that it showed.
+function moreButton(holder, showMore) {
+  const more = element("button", {className: "more"});
+  more.onclick = () => {
+    const first = holder.children.length;
+    showMore();
+    if (!more.hidden) return;
+    holder.children[first].tabIndex = -1;
+    holder.children[first].focus();
+  };
+  return more;
+}
+
 // Each column is [title, class]. Shows `step` rows at a time, so that a huge run opens as fast as a small one.
 // `rowAt` is asked for each row once, in order, and gives its cells. A row may bring a `heading` to stand above it.
 function pagedTable(columns, count, rowAt, step) {
   const cells = (tag, contents) => element("tr", {}, contents.map((content, i) =>
     element(tag, {className: tag === "td" || columns[i][1] === "number" ? columns[i][1] || "" : ""}, content)));
   const body = element("tbody");
-  const more = element("button", {className: "more"});
+  const more = moreButton(body, () => show(4 * step));
   let shown = 0;
   const show = (rows) => {
     for (const end = Math.min(count, shown + rows); shown < end; ++shown) {
@@ -29,7 +42,6 @@ function pagedTable(columns, count, rowAt, step) {
     more.hidden = shown === count;
     more.textContent = `Show more (${formatExact(count - shown)} left)`;
   };
-  more.onclick = () => show(4 * step);
   show(step);
   const head = element("thead", {}, cells("th", columns.map(([title]) => title)));
   return element("div", {}, element("div", {className: "scroll"}, element("table", {}, head, body)), more);
@@ -97,12 +109,12 @@ function addRunSection(report, {id, title, runs, question}, show) {
 function addFigures(parent, groups, draw) {
   const waiting = [...groups];
   const holder = element("div");
-  const more = element("button", {className: "more"});
-  more.onclick = () => {
+  const show = () => {
     for (const [title, members] of waiting.splice(0, 3)) draw(holder, title, members);
     more.hidden = waiting.length === 0;
     more.textContent = `Show more charts (${waiting.length} left)`;
   };
+  const more = moreButton(holder, show);
   parent.append(holder, more);
-  more.onclick();
+  show();
 }

@@ -8,6 +8,11 @@ function formatFigure(value) {
   return Math.abs(value) >= 999.5 ? formatExact(Math.round(value)) : value === 0 ? "0" : value.toPrecision(3);
 }
 
+// A count in full, and anything else as a figure.
+function formatAmount(value) {
+  return Number.isInteger(value) ? formatExact(value) : formatFigure(value);
+}
+
 // For an axis, where 10.0 would be noise.
 function withoutZeros(text) {
   return text.replace(/(\.\d*[1-9])0+(?!\d)|\.0+(?!\d)/, "$1");

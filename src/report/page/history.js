@@ -1,14 +1,16 @@
-// Each case over time, with the steps that `trend` finds and the verdicts that `compare` gives from run to run.
+// Each case over time, with where it stands now.
 
-const CHANGE_MARKS = [
-  {verdict: "slower", tint: "bad", pointStyle: "triangle"},
-  {verdict: "faster", tint: "good", pointStyle: "rectRot"},
-  {verdict: "not-comparable", tint: "ink", pointStyle: "crossRot"},
+// Each marks the run from which a standing shows.
+const STANDING_MARKS = [
+  {standing: "slower", tint: "bad", pointStyle: "triangle"},
+  {standing: "unconfirmed", tint: "ink", pointStyle: "triangle"},
+  {standing: "faster", tint: "good", pointStyle: "rectRot"},
+  {standing: "not-comparable", tint: "ink", pointStyle: "crossRot"},
 ];
 
-// More lines than this cannot be told apart, and more steps leave no room for the plot.
+// More lines than this cannot be told apart, and more dated labels leave no room for the plot.
 const MOST_NAMED_LINES = 6;
-const MOST_STEP_LINES = 4;
+const MOST_DATED_LINES = 4;
 
 const DAY_MS = 86400e3;
 const TICK_GAPS_MS = [
@@ -17,14 +19,16 @@ const TICK_GAPS_MS = [
 ];
 
 // Dates, where they rise along each line. A gate may well measure the new build first.
-function timeAxisOf(report) {
-  const lines = [...groupBy(report.runs, (run) => lineNameOf(report, run)).values()];
-  const dated = lines.every((runs) => runs.every((run, i) => run.time > (i > 0 ? runs[i - 1].time : -Infinity)));
+function timeAxisOf(lines) {
+  const runs = distinct(lines.flatMap(({points}) => points.map(({run}) => run)));
+  const dated = lines.every(({points}) =>
+    points.every(({run}, i) => run.time > (i > 0 ? points[i - 1].run.time : -Infinity)));
   const positionOf = (run) => (dated ? run.time : run.index);
-  const [first, last] = extent(report.runs.map(positionOf));
+  const [first, newest] = extent(runs.map(positionOf));
+  const last = newest > first ? newest : first + 1;
   const axis = {positionOf, first, last, min: first - 0.02 * (last - first), max: last + 0.02 * (last - first)};
   if (!dated) {
-    return {...axis, title: "run, as given", ticks: report.runs.map(positionOf), format: (i) => String(i + 1)};
+    return {...axis, title: "run, as given", ticks: runs.map(positionOf), format: (i) => String(i + 1)};
   }
   const gap = TICK_GAPS_MS.find((size) => last - first < 10 * size) || last - first;
   const ticks = Array.from({length: 13}, (_, i) => (Math.floor(axis.min / gap) + i) * gap);
@@ -33,12 +37,8 @@ function timeAxisOf(report) {
   return {...axis, title: "date (UTC)", ticks, format, gap: 36};
 }
 
-function pointsWith(line, verdict) {
-  return line.points.filter(({run}) => line.changes.has(run) && line.changes.get(run).verdict === verdict);
-}
-
-function stepPoints(line) {
-  return line.points.filter(({run}) => line.marks.some(({step}) => step === run));
+function markedPoints(line, standing) {
+  return line.standing === standing ? line.points.filter(({run}) => run === line.since) : [];
 }
 
 function sparkline(line, axis) {
@@ -55,61 +55,52 @@ function sparkline(line, axis) {
   ].join();
   const svg = shape("svg", {width: 90, height: 20, "aria-hidden": true});
   svg.append(shape("polyline", {points: line.points.map(place).join(" ")}),
-    ...pointsWith(line, "slower").map((point) => shape("path", {d: `M${place(point)}m0,-5l4.5,8h-9z`})));
+    ...markedPoints(line, "slower").map((point) => shape("path", {d: `M${place(point)}m0,-5l4.5,8h-9z`})));
   return svg;
 }
 
-function chartedPoints(report, axis, line, points) {
-  return points.map(({run, ...estimate}) => {
-    const change = line.changes.get(run);
-    const step = line.marks.find((mark) => mark.step === run);
-    const note = sentences(step && `A step: ${step.words}.`,
-      change && `Against ${report.runs[change.against].label}: ${changeText(change)}.`);
-    return {...estimate, x: axis.positionOf(run), place: run.label, note};
-  });
+function chartedPoints(axis, line, points) {
+  return points.map(({run, ...estimate}) =>
+    ({...estimate, x: axis.positionOf(run), place: run.label, note: run === line.since && line.text}));
 }
 
-// In a crowd of hosts, those with something to show keep their names, and the rest are grey.
-function historyCurves(report, axis, series) {
+// In a crowd of hosts, those that were asked for or have something to show keep their names. The rest are grey.
+function historyCurves(axis, series, wanted) {
   const crowded = series.lines.length > MOST_NAMED_LINES;
-  return series.lines.map((line, i) => {
-    const named = !crowded || (i < MOST_NAMED_LINES && (line.marks.length > 0 || line.urgency >= 0));
+  const named = (wanted.length < series.lines.length ? wanted : wanted.filter(isNotable)).slice(0, MOST_NAMED_LINES);
+  return distinct([...named, ...series.lines]).map((line) => {
+    const isGrey = crowded && !named.includes(line);
     const grey = () => ({
       borderColor: `${colour("series-5")}70`, backgroundColor: colour("series-5"), borderWidth: 1, borderDash: [],
       pointRadius: line.points.length > 1 ? 0 : 2, pointStyle: "circle", order: 1, plain: true,
     });
     return {
-      label: line.name || series.measurement, points: chartedPoints(report, axis, line, line.points),
-      group: !named && "other hosts", style: named ? () => ({pointRadius: line.points.length > 25 ? 2 : 4}) : grey,
+      label: line.name || series.measurement, points: chartedPoints(axis, line, line.points),
+      group: isGrey && "other hosts", style: isGrey ? grey : () => ({pointRadius: line.points.length > 25 ? 2 : 4}),
     };
   });
 }
 
-function addHistoryChart(parent, report, axis, series) {
-  const overlay = (label, pick, tint, style) => ({
-    label, overlay: true, points: series.lines.flatMap((line) => chartedPoints(report, axis, line, pick(line))),
+function addHistoryChart(parent, report, axis, series, wanted) {
+  const marks = STANDING_MARKS.map(({standing, tint, pointStyle}) => ({
+    label: standing, overlay: true,
+    points: wanted.flatMap((line) => chartedPoints(axis, line, markedPoints(line, standing))),
     style: () => ({
-      showLine: false, pointRadius: 8, order: -1, borderColor: colour(tint), backgroundColor: colour(tint), ...style,
+      showLine: false, pointRadius: 8, order: -1, borderColor: colour(tint), backgroundColor: colour(tint), pointStyle,
     }),
-  });
-  const overlays = [
-    ...CHANGE_MARKS.map(({verdict, tint, pointStyle}) =>
-      overlay(verdict, (line) => pointsWith(line, verdict), tint, {pointStyle})),
-    overlay("step", stepPoints, "ink",
-      {pointStyle: "circle", pointRadius: 10, backgroundColor: "transparent", borderDash: []}),
-  ];
-  const steps = series.lines.flatMap((line) => line.marks.filter(({step}) => step).map(({step, words}) =>
-    ({axis: "x", value: axis.positionOf(step), label: line.name ? `${line.name}: ${words}` : words})));
+  }));
+  const references = wanted.filter((line) => line.since && line.points.length > 2 && isNotable(line))
+    .slice(0, MOST_DATED_LINES).map((line) =>
+      ({axis: "x", value: axis.positionOf(line.since), label: sentences(line.name && `${line.name}:`, line.text)}));
   addLineChart(parent, {
-    title: series.name,
+    title: seriesTitle(report, series),
     caption: sentences(
       `${series.higherIsBetter ? "Higher" : "Lower"} is better.`,
       series.lines[0].points.some(hasInterval) && INTERVAL_NOTE,
-      steps.length > 0 && "A ring is the first run after a step that readbench trend finds.",
-      "Slower and faster are the verdicts of readbench compare against the run before. They take a change of",
-      `more than ${formatPercent(report.threshold)}, or ${formatPercent(report.margin)} in readbench's own runs,`,
-      "since two processes can differ by that much."),
-    series: [...historyCurves(report, axis, series), ...overlays], references: steps.slice(0, MOST_STEP_LINES), x: axis,
+      marks.some(({points}) => points.length > 0) &&
+        `A mark is the run from which readbench ${report.finding.source} finds a change.`,
+      report.shortNames.has(series.name) && `The case is ${series.name}.`),
+    series: [...historyCurves(axis, series, wanted), ...marks], references, x: axis,
     y: {
       title: axisTitleOf(series.measurement), format: formatterOf(series.measurement),
       log: spansOrders(series.lines.flatMap(({points}) => points.map(({value}) => value))),
@@ -117,60 +108,65 @@ function addHistoryChart(parent, report, axis, series) {
   });
 }
 
-// A series is listed by its most notable line.
-function historyRow(axis, series, onclick) {
-  const [line] = series.lines;
-  const {verdict} = line.latest;
-  const others = series.lines.slice(1).filter(({marks, urgency}) => marks.length > 0 || urgency >= 0).length;
+// A series is listed by the worst of the lines that are wanted.
+function historyRow(report, axis, series, [line, ...rest], onclick) {
+  const others = rest.filter(({alarm}) => alarm).length;
   const format = formatterOf(series.measurement);
-  const change = (className, text) => element("div", {className},
-    className === "slower" && "▲\u00a0", line.name && `${line.name}: `, text);
+  const span = line.standing === "missing" ? `${format(line.after)} → none`
+    : line.points.length === 1 && line.standing === "new" ? `none → ${format(line.after)}`
+    : `${format(line.before)} → ${format(line.after)}`;
   return [
-    element("button", {className: "name", onclick}, seriesTitle(series)),
+    element("button", {className: "name", title: series.name, onclick}, seriesTitle(report, series)),
     [
-      ...line.marks.map((mark) => change(mark.ratio > 1 ? "slower" : "faster", markText(mark))),
+      element("div", {className: sentences(line.standing, line.alarm && "alarm")},
+        line.alarm && "▲\u00a0", line.name && `${line.name}: `, line.text || "same"),
       others > 0 && paragraph("quiet", `and ${counted(others, "more host")}`),
-      verdict && (verdict !== "same" || line.marks.length === 0) && change(verdict, changeText(line.latest)),
     ],
     sparkline(line, axis),
-    `${format(line.points[0].value)} → ${verdict === "missing" ? "none" : format(lastOf(line.points).value)}`,
+    [span, line.points.length > 1 && line.standing !== "missing" && paragraph("quiet change", line.change)],
   ];
 }
 
-function holdsWords(series, words) {
-  return words.length === 0 || series.lines.some(({points, latest}) => points.some(({run}) => words.every((word) =>
-    wordsOfCase(run, series.name).includes(word) ||
-      sentences(series.measurement.toLowerCase(), latest.verdict).includes(word))));
+function linesWithWords(series, words) {
+  const chart = sentences(wordsOfMeasurement(series.name, series.measurement), chartNameOf(series.name));
+  return series.lines.filter((line) => line.points.some(({run}) =>
+    wordsNotIn(run, series.name, words).every(({word, isHost}) =>
+      !isHost && sentences(chart, line.standing, line.name.toLowerCase()).includes(word))));
 }
 
 function addHistory(report) {
-  const all = report.series.filter(({lines}) => lines.some(({changes}) => changes.size > 0));
+  const hasHistory = ({points, standing}) => points.length > 1 || !["same", "slow-host"].includes(standing);
+  const all = report.finding ? report.series.filter(({lines}) => lines.some(hasHistory)) : [];
   if (all.length === 0) return;
-  const axis = timeAxisOf(report);
+  const axis = timeAxisOf(all.flatMap(({lines}) => lines));
   const [chart, list] = [element("div", {className: "chosen", tabIndex: -1}), element("div", {className: "cases"})];
   chart.setAttribute("role", "group");
-  const choose = (series) => {
+  const choose = (series, lines) => {
     replaceContent(chart);
-    chart.setAttribute("aria-label", seriesTitle(series));
-    addHistoryChart(chart, report, axis, series);
+    chart.setAttribute("aria-label", seriesTitle(report, series));
+    addHistoryChart(chart, report, axis, series, lines);
   };
-  const rowOf = (series) => historyRow(axis, series, ({target}) => {
-    choose(series);
+  const rowOf = ([series, lines]) => historyRow(report, axis, series, lines, ({target}) => {
+    choose(series, lines);
     // The focus goes where the eye does, and the next Tab stops lead back.
     chart.append(element("button", {className: "back", onclick: () => target.focus()}, "Back to the list"));
     chart.focus({preventScroll: true});
     chart.scrollIntoView({block: "nearest"});
   });
   const show = (words) => {
-    const found = all.filter((series) => holdsWords(series, words));
-    const columns = [["case", "name"], ["change"], ["trend"], ["first → last", "number"]];
+    const found = all.map((series) => [series, linesWithWords(series, words)])
+      .filter(([, lines]) => lines.length > 0).sort(([, [a]], [, [b]]) => b.alarm - a.alarm);
+    const columns = [["case", "name"], ["now"], ["over time"], ["before → now", "number"]];
     for (const stale of chart.querySelectorAll(".back")) stale.remove();
-    replaceContent(list, pagedTable(columns, found.length, (i) => rowOf(found[i]), 10));
+    replaceContent(list,
+      found.length > 0 ? pagedTable(columns, found.length, (i) => rowOf(found[i]), 10) : nothingFound("case"));
   };
-  const isReordered = report.runs.some((run, i) => i > 0 && !report.isFleet && run.time < report.runs[i - 1].time);
+  const isReordered = all.some(({lines}) =>
+    lines.some(({points}) => points.some(({run}, i) => i > 0 && run.time < points[i - 1].run.time)));
   addSection("history", "Over time",
     isReordered && paragraph("quiet", "in the order given, which is not that of their dates"))
-    .append(chart, element("div", {className: "controls"}, filterBox("Find a case to chart", show)), list);
-  choose(all.find(({lines}) => lines[0].points.length > 1) || all[0]);
+    .append(chart, element("div", {className: "controls"}, filterBox(report, "Find a case or a host", show)), list);
+  const first = all.find(({lines}) => lines[0].points.length > 1) || all[0];
+  choose(first, first.lines);
   show([]);
 }

@@ -5,12 +5,9 @@ function hostRows(series) {
   const points = series.lines.flatMap((line) => line.points.map((point) => ({...point, line})));
   const rows = [...groupBy(points, ({run}) => run.hostName)].map(([label, own]) => {
     const point = lastOf(own);
-    const marks = point.line.marks.filter(({host}) => host === label);
-    const alarming = marks.some(({ratio}) => ratio > 1);
-    return {
-      ...point, label, alarming, strong: alarming, finding: marks.map(markText).join("; "),
-      text: sentences(alarming && "▲", format(point.value)),
-    };
+    // A history that several hosts share says nothing of any one of them.
+    const {alarm: alarming = false, text: finding = ""} = point.line.name === label ? point.line : {};
+    return {...point, label, alarming, strong: alarming, finding, text: sentences(alarming && "▲", format(point.value))};
   });
   return rows.sort((a, b) => b.alarming - a.alarming || a.label.localeCompare(b.label, "en", {numeric: true}));
 }
@@ -25,7 +22,7 @@ function showHosts(parent, series) {
     caption: sentences(
       `Each bar is the host's last run. ${series.higherIsBetter ? "Higher" : "Lower"} is better.`,
       peers.some(hasInterval) && INTERVAL_NOTE,
-      peers.some(({alarming}) => alarming) && "▲ is slower than its peers or than before, as readbench trend finds."),
+      peers.some(({alarming}) => alarming) && "▲ fails readbench trend; the values say why."),
     columns: [
       ["finding", "", (row) => row.finding],
       ["CPU", "", ({run}) => groups !== byCpu && run.cpu],
@@ -43,6 +40,7 @@ function addHosts(report) {
     replaceContent(content);
     showHosts(content, shared[i]);
   };
-  const content = addSection("hosts", "Hosts", picker("Case", shared.map(seriesTitle), 0, choose));
+  const titles = shared.map((series) => seriesTitle(report, series));
+  const content = addSection("hosts", "Hosts", picker("Case", titles, 0, choose));
   choose(0);
 }

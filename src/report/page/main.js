@@ -5,7 +5,7 @@ function buildPage() {
   const report = loadReport();
   const charts = [addStages, addBandwidth, addCores, addBytes, addCases];
   const across = [addHosts, addHistory];
-  const middle = changesLead(report) ? [...across, ...charts] : [...charts, ...across];
+  const middle = report.finding ? [...across, ...charts] : [...charts, ...across];
   for (const add of [addVerdict, ...middle, addWarnings, addSetup, addRows]) {
     try {
       add(report);

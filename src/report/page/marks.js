@@ -28,12 +28,12 @@ function shortened(context, text, width) {
   return shown;
 }
 
-// Text that stays legible over lines and bars.
+// Text that stays legible over lines and bars. It clears its whole box, as a dash between digits reads as a point.
 function haloText(context, text, x, y) {
   context.save();
-  Object.assign(context, {strokeStyle: colour("card"), lineWidth: 4, lineJoin: "round"});
-  context.setLineDash([]);
-  context.strokeText(text, x, y);
+  const {actualBoundingBoxLeft: before, actualBoundingBoxRight: after} = context.measureText(text);
+  context.fillStyle = colour("card");
+  context.fillRect(x - before - 2, y - 7, before + after + 4, 14);
   context.restore();
   context.fillText(text, x, y);
 }
@@ -50,7 +50,7 @@ function barIntervals(rows) {
       }
       if (row.mark > 0) {
         context.textAlign = "center";
-        haloText(context, "◆", chart.scales.x.getPixelForValue(row.mark), y);
+        context.fillText("◆", chart.scales.x.getPixelForValue(row.mark), y);
       }
     });
   });
@@ -79,19 +79,18 @@ function pointIntervals() {
 function referenceLines(references) {
   return plugin("referenceLines", (chart, context) => {
     const {left, right, top, bottom} = chart.chartArea;
-    let raised = 0;
-    context.font = chartFont("600");
-    for (const reference of references) {
+    const labels = references.map((reference, i) => {
       const pixel = (value) => chart.scales[reference.axis].getPixelForValue(value);
       const at = pixel(reference.value);
-      const y = top - 9 - 15 * raised++;
+      const y = top - 9 - 15 * i;
+      context.font = chartFont("600");
+      const text = shortened(context, reference.label, chart.width - 30);
+      const width = context.measureText(text).width;
       context.setLineDash([5, 3]);
       if (reference.axis === "y") {
         strokeLine(context, left, at, right, at);
-        const start = right - context.measureText(reference.label).width;
-        strokeLine(context, start - 27, y, start - 6, y);
-        haloText(context, reference.label, start, y);
-        continue;
+        strokeLine(context, right - width - 27, y, right - width - 6, y);
+        return [text, right - width, y];
       }
       if (hasInterval(reference)) {
         const [from, to] = [Math.max(left, pixel(reference.low)), Math.min(right, pixel(reference.high))];
@@ -99,10 +98,10 @@ function referenceLines(references) {
         context.fillRect(from, top, to - from, bottom - top);
         context.globalAlpha = 1;
       }
-      const width = context.measureText(reference.label).width;
       strokeLine(context, at, y - 6, at, bottom);
-      haloText(context, reference.label, at + 5 + width < chart.width ? at + 5 : Math.max(0, at - 5 - width), y);
-    }
+      return [text, at + 5 + width < chart.width ? at + 5 : Math.max(0, at - 5 - width), y];
+    });
+    for (const label of labels) haloText(context, ...label);
   });
 }
 
@@ -114,9 +113,10 @@ function barTexts(rows, above) {
       context.font = chartFont(row.strong ? "700" : "normal");
       context.textAlign = "right";
       haloText(context, row.text, chart.width - 1, y);
-      const room = above ? chart.width - context.measureText(row.text).width - 16 : chart.chartArea.left - 10;
+      const {left} = chart.chartArea;
+      const room = above ? chart.width - left - context.measureText(row.text).width - 12 : left - 10;
       context.textAlign = above ? "left" : "right";
-      haloText(context, shortened(context, row.label, room), chart.chartArea.left - (above ? 0 : 8), y);
+      haloText(context, shortened(context, row.label, room), left - (above ? 0 : 8), y);
     });
   });
 }

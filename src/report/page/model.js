@@ -81,7 +81,8 @@ function unpackRun(packed, index, pool) {
     time: Date.parse(`${packed.start.slice(0, 19)}Z`),
     command: ours && typeof config.command === "string" ? config.command : "",
     summary: ours && typeof config.summary === "string" ? config.summary : "",
-    keepsFindings: "findings" in config, findings: list("findings").map(asText),
+    headline: ours && typeof config.headline === "string" ? config.headline : "",
+    findings: list("findings").map(asText),
     devices: list("devices").map(asObject),
     arms: new Map(list("arms").map(asObject).map((arm) => [arm.name, arm])),
     verdict: part("verdict"), given: part("given"), workload: part("workload"),
@@ -91,9 +92,6 @@ function unpackRun(packed, index, pool) {
       ({name: pool[name], iteration, names: pool[names], values, targets})),
     figures: packed.figures.map(([name, measurement, higherIsBetter, value, low, high]) =>
       ({name: pool[name], measurement: pool[measurement], higherIsBetter, value, low, high})),
-    changes: packed.changes.map(([name, measurement, against, verdict, reason, ratio, words]) =>
-      ({name: pool[name], measurement: pool[measurement], against, verdict: pool[verdict], reason: pool[reason],
-        ratio, words: pool[words]})),
   };
   run.cpu = run.host.cpu_model ? asText(run.host.cpu_model) : "";
   run.recordsByCase = groupBy(run.records, (record) => record.name);
@@ -113,7 +111,7 @@ function labelRuns(runs, withHosts) {
   }
 }
 
-// {threshold, margin, isFleet, trend, runs, hosts, series}, with the oldest run first.
+// {finding, runs, hosts, series, shortNames}, with the oldest run first.
 function loadReport() {
   const packed = JSON.parse(document.getElementById("data").textContent);
   const runs = packed.runs.map((run, index) => unpackRun(run, index, packed.pool));
@@ -121,8 +119,8 @@ function loadReport() {
   if (runs.some((run) => run.hostName)) runs.forEach((run) => (run.hostName = run.hostName || "unnamed host"));
   const hosts = groupBy(runs, (run) => run.hostName);
   labelRuns(runs, hosts.size > 1);
-  const report = {...packed, runs, hosts};
-  return {...report, series: seriesOf(report)};
+  const series = seriesOf(packed.series, runs);
+  return {finding: packed.finding, runs, hosts, series, shortNames: new Map(packed.shortNames)};
 }
 
 function casesOf(run, ...benchmarks) {

@@ -6,9 +6,9 @@ function matchingRecords(runs, words) {
   const found = [];
   for (const run of runs) {
     for (const record of run.records) {
-      const open = words.filter((word) => !wordsOfCase(run, record.name).includes(word));
-      const positions = [...record.names.keys()]
-        .filter((i) => open.every((word) => record.names[i].toLowerCase().includes(word)));
+      const open = wordsNotIn(run, record.name, words);
+      const positions = [...record.names.keys()].filter((i) =>
+        open.every(({word, isHost}) => !isHost && wordsOfMeasurement(record.name, record.names[i]).includes(word)));
       if (positions.length > 0) found.push({run, record, positions});
     }
   }
@@ -51,10 +51,10 @@ function addRows(report) {
     const count = found.reduce((sum, {positions}) => sum + positions.length, 0);
     const cells = rowCells(found, several, withTarget);
     status.textContent = counted(count, "row");
-    replaceContent(list, pagedTable(columns, count, () => cells.next().value, 20));
+    replaceContent(list, count > 0 ? pagedTable(columns, count, () => cells.next().value, 20) : nothingFound("row"));
   };
   const controls = element("div", {className: "controls"},
-    filterBox("Filter, as in: memcpy 4 KiB time", (words) => show({words})),
+    filterBox(report, "Filter, as in: memcpy 4 KiB bandwidth", (words) => show({words})),
     several && picker("Run", ["All runs", ...newestFirst.map((run) => run.label)], 0,
       (i) => show({runs: i === 0 ? newestFirst : [newestFirst[i - 1]]})),
     status);

@@ -39,11 +39,16 @@ function factList(title, entries) {
 }
 
 // A key ends in its unit, as in observed_s.
-function readableFacts(object) {
-  const formats = [[/_s$/, formatSeconds], [/_gbps$/, formatRate], [/_bytes$/, (bytes) => `${formatExact(bytes)} B`]];
-  return Object.entries(object).map(([key, value]) => {
-    const [unit, format] = (Number.isFinite(value) && formats.find(([ending]) => ending.test(key))) || ["", asText];
-    return [key.replace(unit, "").replace(/_/g, " "), format(value)];
+function readableFacts(entries) {
+  const formats = [
+    [/_s(?= |$)/, formatSeconds], [/_gbps(?= |$)/, formatRate], [/_bytes(?= |$)/, (bytes) => `${formatAmount(bytes)} B`],
+    [/(?<=speedup)$/, formatRatio], [/(?<=_fraction|_error)$/, formatPercent],
+  ];
+  return entries.map(([key, value]) => {
+    const isNumber = [value].flat().every(Number.isFinite);
+    const [unit, format] = (isNumber && formats.find(([ending]) => ending.test(key))) ||
+      ["", isNumber ? formatAmount : asText];
+    return [key.replace(unit, "").replace(/_/g, " "), [value].flat().map(format).join(", ")];
   });
 }
 
@@ -91,11 +96,11 @@ function showSetup(parent, run) {
   const words = run.ours && Array.isArray(config.command_line) ? config.command_line.map(asText) : [];
   const quoted = (word) => (/^[\w./:=,+-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`);
   parent.append(element("div", {className: "columns"},
-    run.ours ? factList("Host", readableFacts(run.host)) : factList("As the file has it", Object.entries(config)),
+    run.ours ? factList("Host", readableFacts(Object.entries(run.host))) : factList("As the file has it", Object.entries(config)),
     factList("Placement", placementOf(run)),
     factList("Run", [["name", run.name], ["started", run.date], ["model", run.model], ...own]),
-    factList("Workload", readableFacts(run.workload)),
-    factList("Given", readableFacts(run.given)),
+    factList("Workload", readableFacts(Object.entries(run.workload))),
+    factList("Given", readableFacts(Object.entries(run.given))),
     factList("Tags", Object.entries(run.tags))));
   if (words.length > 0) parent.append(element("h3", {}, "Command"), paragraph("name", words.map(quoted).join(" ")));
 }

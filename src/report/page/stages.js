@@ -5,23 +5,23 @@ function stageSeconds(one, stage) {
   return (one.figure(`${stage}_time(s)`) || 0) * one.time.value / one.figure("time(s)");
 }
 
-function stageRow(run, one, label, isBaseline) {
+function stageRow(run, one, label, baseline) {
   const verdict = verdictFor(run, one);
-  const meets = asList(verdict.meets_target).includes(one.arm);
-  const overall = overallSpeedupOf(one);
-  const gain = !isBaseline && one.figure("speedup") > 0 &&
-    (overall ? `${formatRatio(overall)} overall` : formatRatio(one.figure("speedup")));
+  const meets = meetsTarget(run, one);
+  const gain = one !== baseline && gainOf(run, one, baseline) > 0 && formatRatio(gainOf(run, one, baseline));
   const share = one.figure("device_share(s)");
+  const frame = frameOf(run, one);
   return {
-    ...one.time, one, label, meets, gain, text: sentences(meets && "✓", dotted(formatSeconds(one.time.value), gain)),
+    ...one.time, one, label, meets, gain, frame,
+    text: sentences(meets && "✓", dotted(formatSeconds(frame), gain)),
     strong: Boolean(one.arm) && [verdict.fix, verdict.best].includes(one.arm),
     mark: share > one.time.value ? share : undefined,
   };
 }
 
 const STAGE_COLUMNS = [
-  ["speedup", "number", ({one, gain}) => gain && speedupText(one)],
-  ["overall", "number", ({one}) => overallSpeedupOf(one) && formatRatio(overallSpeedupOf(one))],
+  ["frame", "number", ({frame}) => formatSeconds(frame)],
+  ["gain", "number", ({gain}) => gain],
   ["useful rate", "number", ({one}) => one.rate.value > 0 && formatRate(one.rate.value)],
 ];
 
@@ -39,7 +39,8 @@ function addStageChart(parent, title, rows, references, stages) {
     rows.some(({meets}) => meets) && "✓ meets the target.",
     target && rows.some(({value, meets}) => value < target.value && !meets) &&
       "A bar inside the target has no ✓ where the whole frame is too slow, or not surely fast enough.",
-    rows.some(({one}) => overallSpeedupOf(one)) && "Overall is the gain in the whole frame, beyond the bar.",
+    rows.some(({frame, value}) => frame > 1.01 * value) &&
+      "The figures beside a bar are for the whole frame, which also holds the device's share and any other time.",
     rows.some(({mark}) => mark) && "◆ is the device's share, where that holds the frame rate back.",
     rows.some(({one}) => one.figure("host_only") === 1) && "The bars are host cost only.");
   addBarChart(parent, {
@@ -77,7 +78,7 @@ function showStages(parent, run) {
   const observed = timeReference("observed", run.given.observed_s, "");
   addFigures(parent, workloadGroups(run), (holder, title, cases) => {
     const labels = labelsOf(cases);
-    const rows = cases.map((one, i) => stageRow(run, one, labels[i], i === 0));
+    const rows = cases.map((one, i) => stageRow(run, one, labels[i], cases[0]));
     // Parts don't add up on a log scale, so that gets a chart of its own, and a line that is far out stays there.
     const references = [...observed, ...target];
     const lengths = [...rows, ...references].map(({value}) => value);

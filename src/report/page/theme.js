@@ -7,6 +7,7 @@ const HATCHINGS = [
   [[0, 0, 8, 8]],
   [[0, 8, 8, 0], [0, 0, 8, 8]],
   [[0, 4, 8, 4]],
+  [[0, 4, 8, 4], [4, 0, 4, 8]],
 ];
 const DASHES = [[], [7, 4], [2, 3], [10, 3, 2, 3], [4, 4], [12, 5]];
 const POINTS = ["circle", "rect", "triangle", "rectRot", "crossRot", "star"];
@@ -16,7 +17,7 @@ function colour(name) {
 }
 
 function seriesColour(series) {
-  return colour(`series-${series % HATCHINGS.length}`);
+  return colour(`series-${series % DASHES.length}`);
 }
 
 function seriesFill(series) {

@@ -30,33 +30,40 @@ function otherAnswer(label, ...texts) {
     texts.map((text) => paragraph("", asText(text))));
 }
 
+// What `trend` or `compare` finds, in its own words.
+function findingOf({headline, sentences: found, notes}) {
+  const lines = found.map(({alarm, text}) => paragraph(alarm ? "finding alarm" : "finding", alarm ? "▲ " : "◆ ", text));
+  return {
+    headline, tiles: [],
+    details: [...withFold(lines, 6, "findings"), ...withFold(notes.map((note) => paragraph("quiet", note)), 3, "notes")],
+  };
+}
+
 function addVerdict(report) {
   const newestFirst = report.runs.filter((run) => run.summary).reverse();
   const answered = [...groupBy(newestFirst, (run) => dotted(run.command, run.hostName, run.cpu)).values()]
     .map(([run]) => run);
-  const leading = !changesLead(report) && (answered.find((run) => run.command === "diagnose") || answered[0]);
+  const leading = !report.finding && (answered.find((run) => run.command === "diagnose") || answered[0]);
   const {headline, rest, details, tiles} = leading ? answerOf(leading)
-    : changesLead(report) ? verdictOnChanges(report) : inventoryOf(report);
+    : report.finding ? findingOf(report.finding) : inventoryOf(report);
   const warnings = warningsOf(report).filter((warning) => !warning.minor);
-  const regressions = changesLead(report) ? 0 : changesOf(report.runs, "slower").length;
   const placement = placementVerdict(report.runs);
 
   document.title = `${headline} · readbench`;
   replaceContent(document.getElementById("verdict"),
     paragraph("quiet context", contextLine(leading ? [leading] : report.runs)),
-    element("h1", {}, headline),
+    element("h1", {className: headline.length > 120 ? "long" : ""}, headline),
     rest && paragraph("lead", rest),
     details,
     tiles.length > 0 && element("div", {className: "tiles"}, tiles),
+    leading && answerFigures(leading),
     leading && leading.devices.map(({device, summary, findings}) =>
       otherAnswer(asText(asObject(device).name || device), summary, ...asList(findings))),
     withFold(answered.filter((run) => run !== leading)
-      .map((run) => otherAnswer(contextLine([run]), run.summary, ...findingsOf(run))), 4, "answers"),
+      .map((run) => otherAnswer(contextLine([run]), run.headline || run.summary, ...run.findings)), 4, "answers"),
     paragraph(`placement ${placement.failed ? "notice" : "quiet"}`,
       element("a", {href: placement.failed && warnings.length > 0 ? "#warnings" : "#setup"}, "Placement verified"),
       `: ${placement.text}.`),
-    regressions > 0 && paragraph("notice", element("a", {href: "#history"}, counted(regressions, "regression")),
-      " among the earlier runs."),
     warnings.length > 0 && paragraph("notice warnings",
       element("a", {href: "#warnings"}, counted(warnings.length, "warning")),
       `: ${warnings[0].text}${warnings.length > 1 ? " …" : ""}`));
