@@ -189,7 +189,7 @@ void fit_levels(std::span<const FitGroup> groups) {
   // Where the noise of one night lasts into the next, moves understate it, and means vary more. That counts
   // only well past its standard error, or luck alone would blind a short history.
   const double seen = std::min(correlations / count, most_correlation);
-  const double correlation = seen > 1.5 / std::sqrt(count) ? seen : 0;
+  const double correlation = seen > 2 / std::sqrt(count) ? seen : 0;
   Intervals intervals(false_trend_chance / count);
   for (auto* fit : all) {
     fit->variance *= (1 + correlation) / std::pow(1 - correlation, 2);

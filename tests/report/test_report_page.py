@@ -74,6 +74,15 @@ def test_the_break_even_shard_becomes_a_core_count(readbench, page):
     assert "break-even: 512 cores" in page.charts("cores")[0]["texts"]
 
 
+def test_the_fastest_mode_is_shown_for_each_size_and_count(readbench, page):
+    winners = [{"bytes": size, "count": 8, "mode": mode, "time_s": 1e-6, "sure": sure}
+               for size, mode, sure in [(65536, "per-core", False), (64, "gather", True)]]
+    crossovers = [{"count": 8, "bytes": 2048, "below": "gather", "above": "per-core"}]
+    page.open(write_pair(readbench.folder, {"a": 1}, verdict={"winners": winners, "crossovers": crossovers}))
+    assert page.texts("#winners td") == ["64 B", "gather1.00 µs", "64 KiB", "per-core?1.00 µs"]
+    assert page.text("#winners li") == "With 8 pieces, gather wins below 2 KiB, and per-core above."
+
+
 def test_stages_of_repetitions_add_up_to_the_median(readbench, page):
     figures = {"time(s)": [9, 2, 4, 1], "copy_time(s)": [1, 1.5, 3, 1], "strip_time(s)": [8, 0.5, 1, 0]}
     page.open(write_pair(readbench.folder, {"padding/readback/workload:w/strategy:strip-after": figures}))

@@ -65,3 +65,26 @@ function addCores(report) {
     addFigures(parent, groupBy(coreCases(run), coreGroupOf),
       (holder, title, cases) => addCoreChart(holder, run, title, cases)));
 }
+
+// `sweep --shard-bytes`: the fastest mode for each size and count of pieces.
+function showWinners(parent, run) {
+  const winners = asList(run.verdict.winners).map(asObject);
+  const counts = distinct(winners.map(({count}) => count)).sort((a, b) => a - b);
+  const cellOf = (winner) => winner && [
+    element(winner.sure ? "strong" : "span", {}, asText(winner.mode), !winner.sure && "?"),
+    paragraph("quiet", formatSeconds(winner.time_s)),
+  ];
+  const rows = [...groupBy(winners, ({bytes}) => bytes)].sort(([a], [b]) => a - b).map(([bytes, all]) =>
+    [formatBytes(bytes), ...counts.map((count) => cellOf(all.find((winner) => winner.count === count)))]);
+  const crossovers = asList(run.verdict.crossovers).map(asObject).map(({count, bytes, below, above}) =>
+    element("li", {}, `With ${counted(count, "piece")}, ${below} wins below ${formatBytes(bytes)}, and ${above} above.`));
+  parent.append(
+    element("figure", {}, table([["each piece"], ...counts.map((count) => [counted(count, "piece")])], rows),
+      element("figcaption", {}, "A question mark means that another mode is within the noise.")),
+    element("ul", {}, crossovers));
+}
+
+function addWinners(report) {
+  const runs = report.runs.filter((run) => asList(run.verdict.winners).length > 0);
+  addRunSection(report, {id: "winners", title: "Fastest mode", runs}, showWinners);
+}

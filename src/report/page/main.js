@@ -3,7 +3,7 @@
 function buildPage() {
   applyTheme();
   const report = loadReport();
-  const charts = [addStages, addBandwidth, addCores, addBytes, addCases];
+  const charts = [addStages, addBandwidth, addCores, addWinners, addBytes, addCases];
   const across = [addHosts, addHistory];
   const middle = report.finding ? [...across, ...charts] : [...charts, ...across];
   for (const add of [addVerdict, ...middle, addWarnings, addSetup, addRows]) {
