@@ -53,7 +53,8 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3, help="of recordings and of pairs; the medians count")
     parser.add_argument("--only", type=int, nargs="+", metavar="N", help="these loops, counted from 1")
     options = parser.parse_args()
-    # PoCL's device is the CPU. With one thread it leaves the host a core, as a GPU does.
+    # PoCL's device is the CPU. With one thread, on the first core, it leaves the host a core as a GPU does.
+    os.environ.setdefault("POCL_AFFINITY", "1")
     os.environ.setdefault("POCL_MAX_PTHREAD_COUNT", "1")
 
     print_header("Loop", "Cause", "Forecast, %", "The fix won, %", "Off by")

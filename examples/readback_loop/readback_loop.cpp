@@ -8,6 +8,7 @@
 // --queues 2 reads on a second queue. The other fixes are one-read, keep-buffer and half-bytes.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #include <array>
@@ -186,11 +187,20 @@ class Loop {
   volatile cl_uint host_result_ = 0;
 };
 
+// Where the device is the CPU, Linux may wake its thread on the host's core, and then nothing overlaps.
+void move_to_last_cpu() {
+  cpu_set_t cpus;
+  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) return;
+  for (int cpu = 0; CPU_COUNT(&cpus) > 1; ++cpu) CPU_CLR(cpu, &cpus);
+  sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 }  // namespace
 
 int main(int count, char** words) {
   try {
     static Loop loop(parse_options(count, words));
+    move_to_last_cpu();
     const auto start = std::chrono::steady_clock::now();
     loop.run();
     std::printf("%.6f\n", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());

@@ -17,7 +17,7 @@ namespace readbench::programs {
 inline constexpr double least_share = 0.01;
 
 // Each site takes four replays, so only those that held the host longest get a gain of their own.
-inline constexpr std::size_t most_replayed_sites = 50;
+inline constexpr std::size_t most_replayed_sites = 20;
 
 // Gains are seconds.
 struct JudgedSite : Site {

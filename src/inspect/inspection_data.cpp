@@ -70,7 +70,7 @@ Json summary_json(const Inspection& inspection, std::string_view command, std::s
           {"verdict",
            {{"bottleneck", cause_names(inspection.bottleneck)},
             {"gain_share", inspection.share(inspection.gain)},
-            {"headline", headline(inspection)}}},
+            {"headline", join(headline(inspection), " ")}}},
           {"readbacks", totals_json(inspection.readbacks, inspection.gain)},
           {"steps", steps},
           {"uploads",
@@ -148,6 +148,7 @@ std::string inspection_json(const Inspection& inspection, std::string_view comma
 std::string inspection_page_data(const Timeline& timeline, const Inspection& inspection,
                                  std::string_view trace) {
   auto data = summary_json(inspection, "inspect", trace);
+  data["headline"] = headline(inspection);
   data["remarks"] = remarks(inspection);
   data["site_count"] = inspection.sites.size();
   data["worst"] = inspection.sites.empty() ? Json() : worst_burst_json(timeline, inspection.sites.front());
@@ -158,7 +159,7 @@ std::string inspection_page_data(const Timeline& timeline, const Inspection& ins
     object.update({{"label", site_label(inspection, site)}, {"finding", finding(inspection, site)}});
     sites.push_back(std::move(object));
   }
-  return json_line(data);
+  return json_line({{"inspection", std::move(data)}});
 }
 
 std::string inspection_config(const Inspection& inspection, std::string_view command,

@@ -160,7 +160,7 @@ std::string site_section(const Inspection& inspection, std::size_t index) {
 std::string inspection_page(const Timeline& timeline, const Inspection& inspection, std::string_view trace) {
   auto page = fmt::format("{0}<title>Readbacks in {1}</title>\n<h1>Readbacks in {1}</h1>\n", page_head,
                           html_text(trace));
-  page += fmt::format("<p class=\"headline\">{}</p>\n<p>{}</p>\n", html_text(headline(inspection)),
+  page += fmt::format("<p class=\"headline\">{}</p>\n<p>{}</p>\n", html_text(join(headline(inspection), " ")),
                       html_text(join(remarks(inspection), " ")));
   for (const auto& note : inspection.notes) page += "<p class=\"soft\">" + html_text(note) + "</p>\n";
   const auto sites = inspection.sites.size();

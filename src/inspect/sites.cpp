@@ -102,9 +102,8 @@ class SiteFinder {
     if (site.name.empty()) site.name = "(no call in the trace)";
     site.runtime = around_[first].operation != 0 ? Runtime::torch : site.backend;
     site.rate_seen = rates_[key.device] > 0;
-    // One core's copy, and PCIe 4 with 16 lanes.
-    const double usual_rate = readback.memory == Memory::shared ? 10e9 : 25e9;
-    site.rate = site.rate_seen ? rates_[key.device] : usual_rate;
+    constexpr double pcie_4_rate = 25e9;  // with 16 lanes
+    site.rate = site.rate_seen ? rates_[key.device] : pcie_4_rate;
     return site;
   }
 

@@ -101,28 +101,28 @@ void explain_site(Document& document, const Inspection& inspection, std::size_t 
   if (site.cause == Cause::none) return;
   document.detail("Fix: " + how(site));
   if (site.cause == Cause::sync || site.typical.memory == Memory::unified) return;
-  document.figure(fmt::format("  To measure it: readbench diagnose --from {} --site {} --device {}",
-                              shell_quoted(std::string(trace)), index + 1, runtime_names(site.backend)));
+  document.figure(fmt::format("  To measure it: readbench diagnose --from {} --site {}",
+                              shell_quoted(std::string(trace)), index + 1));
 }
 
 }  // namespace
 
-std::string headline(const Inspection& inspection) {
-  if (!inspection.graph) return "Nothing was recorded.";
-  if (inspection.sites.empty()) return "No readback: the trace has no copy from a device to the host.";
+std::vector<std::string> headline(const Inspection& inspection) {
+  if (!inspection.graph) return {"Nothing was recorded."};
+  if (inspection.sites.empty()) return {"No readback: the trace has no copy from a device to the host."};
   const auto share = format_percent(inspection.share(inspection.gain));
+  const auto length = format_seconds(inspection.seconds);
   if (inspection.bottleneck == Cause::none)
-    return fmt::format("No readback matters. Fixing them all would win {} of the trace's {}.", share,
-                       format_seconds(inspection.seconds));
-  auto text =
-      fmt::format("Fixing the readbacks would win {} of the trace: {} becomes {}.", share,
-                  format_seconds(inspection.seconds), format_seconds(inspection.seconds - inspection.gain));
+    return {"No readback matters.", fmt::format("Fixing them all would win {} of the trace's {}.", share, length)};
+  std::vector sentences{fmt::format("Fixing the readbacks would win {} of the trace: {} becomes {}.", share, length,
+                                    format_seconds(inspection.seconds - inspection.gain))};
   if (const auto& step = inspection.step; step && step->gain >= least_share * step->time) {
-    text += fmt::format(" A step of {} becomes {}.", format_seconds(step->time),
-                        format_seconds(step->time - step->gain));
+    sentences.push_back(fmt::format("A step of {} becomes {}.", format_seconds(step->time),
+                                    format_seconds(step->time - step->gain)));
   }
-  return text + fmt::format(" The main cause is {}: {}.", cause_names(inspection.bottleneck),
-                            phrase_for(inspection.bottleneck));
+  sentences.push_back(fmt::format("The main cause is {}: {}.", cause_names(inspection.bottleneck),
+                                  phrase_for(inspection.bottleneck)));
+  return sentences;
 }
 
 std::vector<std::string> remarks(const Inspection& inspection) {
@@ -181,7 +181,7 @@ std::string how(const JudgedSite& site) {
 Document inspection_document(const Inspection& inspection, std::string_view trace) {
   Document document;
   if (!inspection.cut_short.empty()) document.paragraph(inspection.cut_short);
-  document.headline(headline(inspection));
+  document.headline(join(headline(inspection), " "));
   const auto& sites = inspection.sites;
   if (!sites.empty()) {
     document.gap();

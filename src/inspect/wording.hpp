@@ -13,7 +13,8 @@ namespace readbench::programs {
 // For a terminal or Markdown.
 Document inspection_document(const Inspection& inspection, std::string_view trace);
 
-std::string headline(const Inspection& inspection);
+// Its sentences.
+std::vector<std::string> headline(const Inspection& inspection);
 
 // What the headline leaves out: the totals, and uploads that outweigh the reads.
 std::vector<std::string> remarks(const Inspection& inspection);

@@ -216,7 +216,7 @@ def test_cheap_sites_with_one_cause_matter_together(readbench):
         trace.kernel(start, start + 20).read((start + 5, start + 23), (start + 20, start + 22), 4, site=f"op{start}")
     found = trace.inspect(readbench)
     assert found["verdict"]["bottleneck"] == "sync" and gain(found) == 199 * 16
-    assert [site["gain_s"] is None for site in found["sites"]] == [False] * 50 + [True] * 150
+    assert [site["gain_s"] is None for site in found["sites"]] == [False] * 20 + [True] * 180
     answer = readbench("inspect", "trace.json").stdout
     assert "195 more sites" in answer and len(answer.splitlines()) <= 24
 
