@@ -185,13 +185,15 @@ Operation readback_operation(CaseSetup& setup, const Workload& workload, ReadSte
   operation.host_only = device.info().host_only;
   operation.traffic = traffic;
   operation.whole_readback = true;
-  operation.has_aged_heap = plan.in_python || workload.on_mesh();
+  operation.in_python = plan.in_python;
   operation.devices = devices;
   if (link) operation.link_rate = ratio_of(link->bytes_a_second, devices);
   return operation;
 }
 
 Operation transfer_operation(CaseSetup& setup, const Workload& workload, ReadSteps steps, RingSizes rings) {
+  if (const auto caveat = setup.device_info().caveat(steps.extents))
+    setup.resources().context().warn(*caveat);
   if (setup[axis::direction] == Direction::to_device)
     return upload_operation(setup, workload, std::move(steps));
   return readback_operation(setup, workload, std::move(steps), rings);

@@ -64,8 +64,8 @@ struct Operation {
   std::optional<Traffic> traffic;
   bool whole_readback = false;
 
-  // It stands for a process that has loaded a model, and not for a loop that allocates nothing else.
-  bool has_aged_heap = false;
+  // It stands for a Python program, which has allocated and freed much before its first frame.
+  bool in_python = false;
 
   // The card's published rate for these pages, in bytes a second. The user's own rate comes first.
   std::optional<double> link_rate;

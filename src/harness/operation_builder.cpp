@@ -27,8 +27,8 @@ void name_failures(Operation& operation, const std::string& name) {
   };
 }
 
-void run_in_heap_frame(Operation& operation, const std::vector<Destination*>& buffers) {
-  const auto frame = std::make_shared<HeapFrame>(buffers);
+void run_in_heap_frame(Operation& operation, const std::vector<Destination*>& buffers, Heap heap) {
+  const auto frame = std::make_shared<HeapFrame>(buffers, heap);
   operation.prepare = [prepare = operation.prepare, frame] {
     prepare();
     frame->enter();
@@ -39,9 +39,9 @@ void run_in_heap_frame(Operation& operation, const std::vector<Destination*>& bu
   };
 }
 
-// Such a frame allocates and frees as it goes, on several threads. Only the frame before, run in earnest,
-// leaves the heap as a loop has it. What is far larger than the heap keeps is new in every frame anyway.
-void run_on_aged_heap(Operation& operation, const std::vector<Destination*>& buffers) {
+// A mesh's frame allocates on several threads, each with its own heap. Only the frame before, run in earnest,
+// leaves those as a loop has them. What is far larger than a heap keeps is new in every frame anyway.
+void run_after_a_frame(Operation& operation, const std::vector<Destination*>& buffers) {
   std::size_t bytes = 0;
   for (const Destination* buffer : buffers) bytes += buffer->allocated_bytes();
   operation.prepare = [prepare = operation.prepare, run = operation.run,
@@ -72,8 +72,15 @@ Operation build_operation(CaseSetup& setup) {
   const UsedResources& used = setup.used();
   name_failures(operation, setup.measured().name());
   if (operation.whole_readback) keep_warm(operation, used.destinations);
-  if (const auto on_heap = destinations_where(used, &Destination::is_on_heap); !on_heap.empty())
-    (operation.has_aged_heap ? run_on_aged_heap : run_in_heap_frame)(operation, on_heap);
+  if (const auto on_heap = destinations_where(used, &Destination::is_on_heap); !on_heap.empty()) {
+    // A question's arms stand for the user's program. A case of `run` is a loop and nothing more.
+    const bool in_program = operation.whole_readback && setup.resources().cases().size() > 1;
+    if (operation.devices > 1) {
+      run_after_a_frame(operation, on_heap);
+    } else {
+      run_in_heap_frame(operation, on_heap, in_program || operation.in_python ? Heap::aged : Heap::bare);
+    }
+  }
   if (auto freed = destinations_where(used, &Destination::is_freed_in_time); !freed.empty()) {
     operation.free_buffers = [freed = std::move(freed)] {
       for (Destination* destination : freed) destination->give_back();

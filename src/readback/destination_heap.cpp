@@ -50,10 +50,21 @@ std::size_t mapped_size(const Destination& buffer) {
 
 void age_heap() { set_thresholds(last_threshold); }
 
+// Whatever the other arms left in the heap then changes nothing.
+bool HeapFrame::recycles_all() const {
+  std::size_t total = 0;
+  for (const Destination* buffer : buffers_) total += mapped_size(*buffer);
+  return heap_ == Heap::aged && !thresholds_are_fixed() && total < aged_heap_bytes &&
+         std::ranges::all_of(
+             buffers_, [](const auto* buffer) { return mapped_size(*buffer) < last_threshold; });
+}
+
 void HeapFrame::enter() {
-  // After a trial run the heap is a loop's already, and its pages are in every thread's TLB.
-  if (!std::exchange(entered_, true)) {
-    std::size_t largest_freed = 0;
+  if (recycles_all()) {
+    age_heap();
+  } else if (!std::exchange(entered_, true)) {
+    // Only once: after a trial run the heap is a loop's already, and its pages are in every thread's TLB.
+    std::size_t largest_freed = heap_ == Heap::aged ? last_threshold : 0;
     for (const Destination* buffer : buffers_) {
       if (mapped_size(*buffer) < last_threshold)
         largest_freed = std::max(largest_freed, mapped_size(*buffer));

@@ -7,9 +7,11 @@
 
 #include "base/units.hpp"
 #include "benches/catalogue.hpp"
+#include "benches/library_calls.hpp"
 #include "harness/rank_merge.hpp"
 #include "harness/trace_file.hpp"
 #include "host/memory.hpp"
+#include "scenario/workload_name.hpp"
 #include "support/errors.hpp"
 
 namespace readbench {
@@ -94,6 +96,41 @@ TEST(Measure, ArmsHoldOnlyTheirOwnBuffersAndLeaveEachOthersAllocatorAlone) {
     // The sources, and one destination.
     EXPECT_LT(result.record.find("peak_memory_bytes").value_or(0), before + 25 * mib) << result.record.step;
   }
+}
+
+TEST(Measure, AProgramsHeapRecyclesTwoVectorsOfLikeSizeAndABareLoopsDoesNot) {
+  if (!is_glibcs_allocator()) GTEST_SKIP() << "a sanitizer's allocator holds freed memory back";
+  const Case read = Case{&padding_readback()}
+                        .with(axis::workload, parse_workload("1024x1024-bf16-tile-a32-interleaved-8x8"))
+                        .with(axis::dest, Dest::vector);
+  for (const auto& arm : measure_briefly({read.as("baseline"), read.as("control")}))
+    EXPECT_LT(arm.record.at("page_faults"), 1);
+  EXPECT_GE(measure_briefly({read}).front().record.at("page_faults"), 1);
+}
+
+TEST(Measure, AMeshsBytesAndCommandsAreTotalsAndItsDevicesWorkAtOnce) {
+  Ranks alone;
+  RunContext context({.share = {.link_rate = 1e6, .command_seconds = 1e-3}}, alone);
+  const Case read = Case{&padding_readback()}
+                        .with(axis::workload, parse_workload("64x64-bf16-tile-a32-height-2x1-m2x3-along_0_1"))
+                        .with(axis::dest, Dest::vector);
+  const std::vector cases{read.with(axis::strip, StripPass::ttnn),
+                          read.with(axis::strip, StripPass::to_torch), read};
+  for (const auto& result : measure(context, cases, {Nanoseconds{1}})) {
+    EXPECT_EQ(result.record.at("moved_bytes"), 6 * 8192);
+    EXPECT_EQ(result.record.at("commands"), 6 * 2);
+    EXPECT_DOUBLE_EQ(result.record.at("device_share(s)"), 8192 / 1e6 + 2 * 1e-3);
+    EXPECT_GT(result.record.at("join_time(s)"), 0);
+  }
+}
+
+TEST(Measure, AJoinAndItsMemcpyEachDeliverTheWholeTensor) {
+  const Case join =
+      Case{&padding_join()}
+          .with(axis::workload, parse_workload("40x50-bfloat8_b-tile-a32-interleaved-8x8-m2x3-along_none_1"))
+          .with(axis::to, HostType::f32);
+  for (const auto& result : measure_briefly({join, join.with(axis::call, Call::memcpy)}))
+    EXPECT_EQ(result.record.at("verified_bytes"), 40 * 150 * 4);
 }
 
 TEST(Measure, ARateLeavesOutPaddingThatWasNeverRead) {
