@@ -6,7 +6,8 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-BIN = Path(__file__).resolve().parent.parent / "build" / "bin"
+ROOT = Path(__file__).resolve().parent.parent
+BIN = ROOT / "build" / "bin"
 
 
 def output_of(*command: object) -> str:

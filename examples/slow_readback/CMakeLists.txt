@@ -10,6 +10,8 @@ endif()
 
 add_executable(slow_readback host.cpp)
 target_link_libraries(slow_readback PRIVATE readbench::copy readbench::convert)
+add_executable(slow_readback_by_rows host_by_rows.cpp)
+target_link_libraries(slow_readback_by_rows PRIVATE readbench::copy readbench::convert)
 
 find_package(OpenCL 1.2 QUIET)
 if(OpenCL_FOUND)

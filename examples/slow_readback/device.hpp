@@ -5,9 +5,13 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <condition_variable>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <mutex>
+#include <stdexcept>
+#include <vector>
 
 #ifdef __x86_64__
 #include <emmintrin.h>
@@ -49,26 +53,61 @@ struct Tensor {
   [[nodiscard]] std::size_t device_bytes() const { return pages() * page_bytes(); }
 };
 
+// It is read as tt-metal reads a card. Each core gets a command and a doorbell, and answers with a record
+// that starts on a page of its own, with a header.
 class Device {
  public:
-  explicit Device(const Tensor& tensor)
-      : tensor_(tensor), ring_(new_huge_pages(header_bytes + tensor.device_bytes() + 8)) {}
+  explicit Device(const Tensor& tensor) : tensor_(tensor) {
+    std::size_t ring_bytes = 0;
+    tensor.for_each_shard(
+        [&](std::size_t top, std::size_t left, std::size_t height, std::size_t offset, std::size_t bytes) {
+          shards_.push_back({top, left, height, offset, bytes, ring_bytes});
+          ring_bytes += round_up(header_bytes + bytes + 8, 4096);
+        });
+    ring_ = new_huge_pages(ring_bytes + shards_.size() * command_bytes);
+    commands_ = ring_.get() + ring_bytes;
+    queue_.reserve(shards_.size());
+  }
 
-  [[nodiscard]] const std::byte* payload() const { return ring_.get() + header_bytes; }
+  struct Shard {
+    std::size_t top, left, height, offset, bytes;
+    std::size_t record;  // its place in the ring
+  };
 
   // The bytes go to memory, and stay in no cache.
   void write(std::size_t frame) {
     frame_ = frame;
-    for (std::size_t offset = 0, end = tensor_.device_bytes(); offset < end; offset += 8) {
-      auto* to = reinterpret_cast<long long*>(ring_.get() + header_bytes + offset);
-#ifdef __x86_64__
-      _mm_stream_si64(to, static_cast<long long>(word_at(offset / 8)));
-#else
-      *to = static_cast<long long>(word_at(offset / 8));
-      if ((header_bytes + offset) % 64 == 56) asm volatile("dc civac, %0" : : "r"(to) : "memory");
-#endif
+    for (const Shard& shard : shards_) {
+      std::byte* const record = ring_.get() + shard.record;
+      store_in_memory(record, frame);
+      store_in_memory(record + 8, shard.bytes);
+      const std::size_t first = shard.offset / 8;
+      const std::size_t skipped = shard.offset % 8 * 8;
+      for (std::size_t i = 0; i * 8 < shard.bytes; ++i) {
+        const std::uint64_t rest = skipped == 0 ? 0 : word_at(first + i + 1) << (64 - skipped);
+        store_in_memory(record + header_bytes + i * 8, word_at(first + i) >> skipped | rest);
+      }
     }
     std::atomic_thread_fence(std::memory_order_seq_cst);
+  }
+
+  // Calls use(shard, payload) for each shard.
+  template <class Use>
+  void read(Use use) {
+    queue_.clear();
+    for (const Shard& shard : shards_) {
+      for (std::size_t at = 0; at < command_bytes; at += 8)
+        store_in_memory(commands_ + queue_.size() * command_bytes + at, shard.offset);
+      const std::lock_guard lock(mutex_);
+      queue_.push_back(&shard);
+      doorbell_.store(queue_.size());
+      reader_.notify_one();
+    }
+    for (const Shard* shard : queue_) {
+      const std::byte* const record = ring_.get() + shard->record;
+      if (std::memcmp(record, &frame_, sizeof frame_) != 0) throw std::runtime_error("a record is stale");
+      use(*shard, record + header_bytes);
+    }
   }
 
   // The bits of one element of the last frame. A block float gives those of its float.
@@ -96,6 +135,16 @@ class Device {
 
  private:
   static constexpr std::size_t header_bytes = 16;
+  static constexpr std::size_t command_bytes = 128;
+
+  static void store_in_memory(std::byte* to, std::uint64_t word) {
+#ifdef __x86_64__
+    _mm_stream_si64(reinterpret_cast<long long*>(to), static_cast<long long>(word));
+#else
+    std::memcpy(to, &word, sizeof word);
+    if (reinterpret_cast<std::uintptr_t>(to) % 64 == 56) asm volatile("dc civac, %0" : : "r"(to) : "memory");
+#endif
+  }
 
   // No byte is zero, or the exponent of an infinity, or that of a value too small to be normal.
   [[nodiscard]] std::uint64_t word_at(std::size_t index) const {
@@ -108,6 +157,12 @@ class Device {
   }
 
   Tensor tensor_;
+  std::vector<Shard> shards_;
   Bytes ring_;
+  std::byte* commands_ = nullptr;
+  std::mutex mutex_;
+  std::vector<const Shard*> queue_;
+  std::condition_variable reader_;
+  std::atomic<std::size_t> doorbell_;
   std::size_t frame_ = 0;
 };

@@ -1,4 +1,4 @@
-// The loop of both programs, and what they print.
+// The loop of all the programs, and what they print.
 #pragma once
 
 #include <algorithm>
@@ -18,6 +18,7 @@
 template <class Pipeline>
 void run_frames(const Options& options, Pipeline& pipeline) {
   using Clock = std::chrono::steady_clock;
+  load_weights(options.number("--weights", 0));
   const std::size_t frames = options.number("--frames");
   const auto deadline = Clock::now() + std::chrono::milliseconds(options.number("--milliseconds", 0));
   std::vector<std::chrono::duration<double>> times;
@@ -32,7 +33,7 @@ void run_frames(const Options& options, Pipeline& pipeline) {
     if (!pipeline.is_right(output.get(), frame))
       throw std::runtime_error("frame " + std::to_string(frame) + " is wrong");
     const auto checked = Clock::now();
-    output.reset();
+    output = {};
     times.emplace_back(read - start + Clock::now() - checked);
   }
   std::ranges::sort(times);

@@ -10,23 +10,48 @@
 #include <memory>
 #include <new>
 #include <readbench/buffer_pool.hpp>
+#include <utility>
+#include <variant>
 #include <vector>
 
 #include "options.hpp"
 
-using Bytes = std::shared_ptr<std::byte>;
+// A buffer, and whatever owns it. A block of the heap gets no small one beside it, since that could keep the
+// allocator from handing it back to the system.
+struct Bytes {
+  struct Free {
+    void operator()(std::byte* block) const { std::free(block); }
+  };
+
+  [[nodiscard]] std::byte* get() const { return start; }
+
+  std::byte* start = nullptr;
+  std::variant<std::shared_ptr<void>, std::vector<std::byte>, std::unique_ptr<std::byte, Free>,
+               readbench::Buffer>
+      owner{};
+};
 
 // Called once a frame. The frame lets go of the buffer when it ends.
 using BufferSource = std::function<Bytes()>;
 
-inline Bytes owned(void* memory) {
-  if (memory == nullptr) throw std::bad_alloc();
-  return {static_cast<std::byte*>(memory), [](std::byte* start) { std::free(start); }};
+inline Bytes new_block(std::size_t size) {
+  std::unique_ptr<std::byte, Bytes::Free> block(static_cast<std::byte*>(std::malloc(size)));
+  if (!block) throw std::bad_alloc();
+  return {block.get(), std::move(block)};
 }
 
 inline Bytes new_vector(std::size_t size) {
-  const auto vector = std::make_shared<std::vector<std::byte>>(size);
-  return {vector, vector->data()};
+  std::vector<std::byte> vector(size);
+  return {vector.data(), std::move(vector)};
+}
+
+// A real program first takes its model to the device, layer by layer. That leaves its mark on the allocator,
+// which from then on keeps freed blocks up to the largest layer's size.
+inline void load_weights(std::size_t largest_layer_bytes) {
+  for (std::size_t bytes = largest_layer_bytes; bytes > 4096; bytes /= 4) {
+    const Bytes layer = new_vector(bytes);
+    asm volatile("" : : "r"(layer.get()) : "memory");
+  }
 }
 
 // aligned_alloc would often hand back heap memory that already has small pages.
@@ -39,11 +64,12 @@ inline Bytes new_huge_pages(std::size_t size) {
   void* start = mapping;
   std::size_t space = mapped;
   madvise(std::align(huge_page, rounded, start, space), rounded, MADV_HUGEPAGE);
-  return {static_cast<std::byte*>(start), [mapping, mapped](std::byte*) { munmap(mapping, mapped); }};
+  return {static_cast<std::byte*>(start),
+          std::shared_ptr<void>(mapping, [mapped](void* all) { munmap(all, mapped); })};
 }
 
-inline BufferSource reusing(const Bytes& bytes) {
-  return [bytes] { return bytes; };
+inline BufferSource reusing(Bytes bytes) {
+  return [kept = std::make_shared<Bytes>(std::move(bytes))] { return Bytes{kept->get()}; };
 }
 
 inline BufferSource buffer_source(const Options& options, std::size_t size) {
@@ -51,8 +77,8 @@ inline BufferSource buffer_source(const Options& options, std::size_t size) {
   const bool reused = dest == "reused" || options.applies("reuse-destination");
   if (options.applies("pool-destination")) {
     return [size, pool = std::make_shared<readbench::BufferPool>()] {
-      const auto buffer = std::make_shared<readbench::Buffer>(pool->take(size));
-      return Bytes(buffer, buffer->data());
+      readbench::Buffer buffer = pool->take(size);
+      return Bytes{buffer.data(), std::move(buffer)};
     };
   }
   if (options.applies("huge-destination")) {
@@ -60,6 +86,6 @@ inline BufferSource buffer_source(const Options& options, std::size_t size) {
     return [size] { return new_huge_pages(size); };
   }
   if (reused) return reusing(new_vector(size));
-  if (dest == "malloc") return [size] { return owned(std::malloc(size)); };
+  if (dest == "malloc") return [size] { return new_block(size); };
   return [size] { return new_vector(size); };
 }

@@ -184,10 +184,11 @@ Bytes Camera::new_pinned(std::size_t bytes) {
   void* mapped = clEnqueueMapBuffer(queue_.get(), buffer.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
                                     0, nullptr, nullptr, &status);
   require(status, "clEnqueueMapBuffer");
-  return {static_cast<std::byte*>(mapped), [buffer, queue = queue_](std::byte* start) {
-            clEnqueueUnmapMemObject(queue.get(), buffer.get(), start, 0, nullptr, nullptr);
-            clFinish(queue.get());
-          }};
+  const auto unmap = [buffer, queue = queue_](void* start) {
+    clEnqueueUnmapMemObject(queue.get(), buffer.get(), start, 0, nullptr, nullptr);
+    clFinish(queue.get());
+  };
+  return {static_cast<std::byte*>(mapped), std::shared_ptr<void>(mapped, unmap)};
 }
 
 void Camera::run_device(std::size_t frame) {
@@ -198,7 +199,7 @@ void Camera::run_device(std::size_t frame) {
 
 Bytes Camera::read_back() {
   Bytes output = new_output_();
-  const Bytes landing = new_staging_ ? new_staging_() : output;
+  const Bytes landing = new_staging_ ? new_staging_() : Bytes{output.get()};
   if (rectangle_) {
     read_rectangle(landing.get());
   } else if (packs_) {
@@ -208,7 +209,7 @@ Bytes Camera::read_back() {
   } else {
     read_rows(landing.get());
   }
-  if (landing != output) drop_padding(output.get(), landing.get());
+  if (new_staging_) drop_padding(output.get(), landing.get());
   return output;
 }
 

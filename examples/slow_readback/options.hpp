@@ -1,4 +1,4 @@
-// The command line of both programs: pairs of --name VALUE.
+// The command line of all the programs: pairs of --name VALUE.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +17,11 @@ class Options {
   Options(int argc, char** argv, std::map<std::string, std::string> defaults,
           const std::set<std::string>& fixes)
       : values_(std::move(defaults)) {
-    values_.insert({{"--fix", ""}, {"--dest", "vector"}, {"--frames", "20"}, {"--milliseconds", "0"}});
+    values_.insert({{"--fix", ""},
+                    {"--dest", "vector"},
+                    {"--weights", "0"},
+                    {"--frames", "20"},
+                    {"--milliseconds", "0"}});
     for (int i = 1; i < argc; i += 2) {
       if (!values_.contains(argv[i]) || i + 1 == argc) throw std::invalid_argument(usage(fixes));
       values_[argv[i]] = argv[i + 1];

@@ -29,6 +29,7 @@ ANY = ["", "tune-copy", "reuse-destination", "huge-destination", "pool-destinati
     (f"{TILES} --to f32", ["remove-padding", "strip-fused", "convert-fused", "convert-fused,reuse-destination"]),
     (f"{TILES} --dtype bfloat8_b --to f32", ["convert-fused"]),
     (f"{TILES} --dtype bfloat4_b --to f32", ["convert-fused"]),
+    ("--rows 70 --columns 2100 --shard-rows 0 --shard-columns 1056", ["remove-padding"]),
     (ROWS, ["remove-padding", "strip-fused"]),
     (f"{ROWS} --to f32", ["convert-fused"]),
     ("--rows 70 --columns 75 --layout dense", []),
@@ -36,6 +37,9 @@ ANY = ["", "tune-copy", "reuse-destination", "huge-destination", "pool-destinati
 def test_each_host_fix_gives_the_right_bytes(readbench, tensor, fixes):
     for fix in ANY + fixes:
         assert json.loads(example(readbench, "slow_readback", *tensor.split(), "--fix", fix).stdout)["frames"] == 2
+    # The other program differs only in its own loops and buffers.
+    done = example(readbench, "slow_readback_by_rows", *tensor.split(), "--weights", 100000)
+    assert json.loads(done.stdout)["frames"] == 2
 
 
 @pytest.mark.parametrize("words, cause", [
