@@ -167,8 +167,11 @@ Operation readback_operation(CaseSetup& setup, const Workload& workload, ReadSte
                       workload.mesh.distinct_parts() * result_bytes(plan.each) + result_bytes(plan.joined));
   Device& device = setup.device(rings);
   // Where the link's time counts, the padding has crossed it within that time, whatever the host then reads.
-  const bool reads_all = steps.reading == Reading::copy || !device.info().host_only;
-  const Traffic traffic{devices * steps.moved_bytes, workload.total_useful_bytes(), !reads_all};
+  const bool host_only = device.info().host_only;
+  const std::size_t unused_bytes = host_only && !steps.pack_on_device ? workload.unused_page_bytes() : 0;
+  const bool reads_all = (steps.reading == Reading::copy && unused_bytes == 0) || !host_only;
+  const Traffic traffic{devices * (steps.moved_bytes + unused_bytes), workload.total_useful_bytes(),
+                        !reads_all};
   // A narrower host type has fewer bytes than the values that they vouch for.
   const std::size_t least_verified = steps.to == HostType::bf16 ? traffic.useful_bytes : 0;
   const auto link = workload.total_link_rate(steps.direct);
@@ -182,7 +185,7 @@ Operation readback_operation(CaseSetup& setup, const Workload& workload, ReadSte
     prepare();
   };
   operation.stages = stages_of(plan);
-  operation.host_only = device.info().host_only;
+  operation.host_only = host_only;
   operation.traffic = traffic;
   operation.whole_readback = true;
   operation.in_python = plan.in_python;

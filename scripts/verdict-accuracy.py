@@ -25,12 +25,10 @@ OPENCL_FIXES = DESTINATION_FIXES | {"remove-padding", "strip-fused", "async-read
 
 PROGRAM_MILLISECONDS = 40
 
-# A layer of 3072x4096 bfloat16.
-LOADS_A_MODEL = ["--weights", str(3072 * 4096 * 2)]
 HOST_PROGRAMS = {
-    "Vectors": ["slow_readback", *LOADS_A_MODEL],
-    "By rows": ["slow_readback_by_rows", *LOADS_A_MODEL],
-    "Vectors, no model": ["slow_readback"],
+    "Vectors": ["slow_readback"],
+    "By rows": ["slow_readback_by_rows"],
+    "Bare loop": ["slow_readback", "--weights", "0"],
 }
 
 

@@ -107,6 +107,7 @@ class Device {
       const std::byte* const record = ring_.get() + shard->record;
       if (std::memcmp(record, &frame_, sizeof frame_) != 0) throw std::runtime_error("a record is stale");
       use(*shard, record + header_bytes);
+      released_.store(shard->record);
     }
   }
 
@@ -164,5 +165,6 @@ class Device {
   std::vector<const Shard*> queue_;
   std::condition_variable reader_;
   std::atomic<std::size_t> doorbell_;
+  std::atomic<std::size_t> released_;  // how far the device may write over the ring
   std::size_t frame_ = 0;
 };

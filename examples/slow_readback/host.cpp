@@ -4,6 +4,7 @@
 //   slow_readback                             337920x1 bf16, tiled, in 64 shards: UNet Shallow's output
 //   slow_readback --fix strip-fused,reuse-destination
 //   slow_readback --rows 32 --columns 128256 --shard-rows 0 --dtype bfloat8_b --to f32 --fix convert-fused
+//   slow_readback --weights 0                 a bare loop, which has loaded no model before its first frame
 #include <algorithm>
 #include <array>
 #include <bit>

@@ -19,7 +19,7 @@ class Options {
       : values_(std::move(defaults)) {
     values_.insert({{"--fix", ""},
                     {"--dest", "vector"},
-                    {"--weights", "0"},
+                    {"--weights", "25165824"},
                     {"--frames", "20"},
                     {"--milliseconds", "0"}});
     for (int i = 1; i < argc; i += 2) {

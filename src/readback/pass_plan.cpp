@@ -43,14 +43,15 @@ PassPlan own_passes(const Workload& workload, const ReadSteps& steps) {
   return plan;
 }
 
-// With fewer elements in a part than python/readbench/_ttnn.py asks for, readbench.to_torch calls ttnn's.
+// Below these sizes of a part, readbench.to_torch calls ttnn's. They are those of python/readbench/_ttnn.py.
 bool is_left_to_ttnn(const Workload& workload, const ReadSteps& steps) {
-  const Geometry geometry = workload.geometry();
-  const Layout& layout = geometry.layout;
-  const std::size_t elements = steps.staged ? geometry.height * round_up(layout.columns, layout.tile_columns)
-                                            : geometry.height * layout.columns;
-  const int fewest_log2 = steps.joins ? 12 : steps.staged ? 15 : 21;
-  return elements < std::size_t{1} << fewest_log2;
+  const Geometry g = workload.geometry();
+  const std::size_t elements = steps.staged ? g.height * round_up(g.layout.columns, g.page_columns)
+                                            : g.packed_bytes / g.layout.element_bytes;
+  const auto is_under = [&](int log2) { return elements < std::size_t{1} << log2; };
+  if (steps.joins) return is_under(12);
+  if (steps.staged) return is_under(workload.encoded() ? 13 : 16);
+  return is_under(steps.converts() ? 18 : 22);
 }
 
 PassPlan to_torch_passes(const Workload& workload, const ReadSteps& steps) {

@@ -10,7 +10,7 @@ def example(readbench, name, *words, code=0):
     if not path.exists():
         pytest.skip(f"{name} is not built")
     leaks = f"suppressions={readbench.source}/tests/dispatch/backends/pocl.supp"
-    done = readbench(*words, "--frames", 2, program=path, code=None, env={"LSAN_OPTIONS": leaks})
+    done = readbench(*words, "--frames", 2, "--weights", 100000, program=path, code=None, env={"LSAN_OPTIONS": leaks})
     if "there is no OpenCL device" in done.stderr:
         pytest.skip("there is no OpenCL device")
     assert done.returncode == code, done.stderr
@@ -38,7 +38,7 @@ def test_each_host_fix_gives_the_right_bytes(readbench, tensor, fixes):
     for fix in ANY + fixes:
         assert json.loads(example(readbench, "slow_readback", *tensor.split(), "--fix", fix).stdout)["frames"] == 2
     # The other program differs only in its own loops and buffers.
-    done = example(readbench, "slow_readback_by_rows", *tensor.split(), "--weights", 100000)
+    done = example(readbench, "slow_readback_by_rows", *tensor.split())
     assert json.loads(done.stdout)["frames"] == 2
 
 
