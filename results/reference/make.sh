@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Replaces the reference results: the four questions and the whole suite. Use an idle machine.
+# Replaces the reference results: the answers that the manual shows. It needs an idle machine and an OpenCL device.
 # `readbench report results/reference/run_*.csv` makes a page of them.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -7,14 +7,15 @@ scripts/run.sh --version
 
 fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
+root=$PWD
 export PATH=$PWD/build/bin:$PATH
 (
   cd "$fresh"
-  ask() { readbench "$@" --out . --name "$1" | tee "$1.txt"; }
-  ask diagnose --dest vector
-  ask ceiling --observed 2GB/s
-  ask padding --dest vector
-  ask sweep
-  readbench run --out . --name suite >/dev/null
+  ask() { readbench "${@:2}" --name "$1" | tee "$1.txt"; }
+  ask diagnose diagnose
+  ask logits diagnose --tensor "@$root/examples/ttnn/logits.txt"
+  ask ceiling ceiling
+  ask link ceiling --device opencl:0
+  ask sweep sweep --device opencl:0
 )
-cp "$fresh"/* results/reference/
+cp "$fresh"/*.txt "$fresh"/results/* results/reference/

@@ -18,6 +18,7 @@ if(NOT READBENCH_SANITIZE)
   readbench_program_test(test_hosts.py)
   readbench_program_test(test_ranks.py)
   readbench_program_test(test_scripts.py)
+  readbench_program_test(test_manual.py)
   readbench_program_test(test_install.py)
   # They take the hugepage pool, and need both CPUs.
   set_tests_properties(test_hosts test_ranks PROPERTIES RUN_SERIAL ON)
