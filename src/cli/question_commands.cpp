@@ -258,6 +258,8 @@ void warn_before(const QuestionInput& input, const std::vector<DeviceName>& devi
   if (const auto& site = input.chosen.source.site; site && !site->cut_short.empty())
     context.warn(site->cut_short);
   const Workload& workload = input.chosen.scenario.workload;
+  if (workload.on_mesh() && input.measures == Measures::limits)
+    context.note("this question measures one device's part of the mesh");
   if (input.chosen.layout_assumed && !devices.front().soft()) {
     context.warn(fmt::format(
         "--shape without --layout is taken as Tenstorrent's tiles, which moves {} for {} of values; for "

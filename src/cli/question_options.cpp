@@ -67,7 +67,10 @@ Question QuestionInput::on(const DeviceName& device) const {
   scenario.device = device;
   scenario.runtime = runtime_on(device, scenario.runtime);
   if (device.soft()) scenario.share = share_from(arguments, chosen.unchanged_preset());
-  if (measures == Measures::limits) scenario.method = {.dest = Dest::reused};
+  if (measures == Measures::limits) {
+    scenario.method = {.dest = Dest::reused};
+    scenario.workload.mesh = {};
+  }
   scenario = changed_by(scenario, given);
   if (const auto reason = why_not_converted(scenario.workload.dtype, scenario.method.to))
     throw UsageError("--to: " + *reason, {"leave it out"});

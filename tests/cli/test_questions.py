@@ -282,6 +282,11 @@ def test_padding_predicts_from_other_sizes_and_gives_the_budget(readbench):
     assert "2D" in answer["skipped"]["pitched"]
 
 
+def test_padding_of_a_mesh_offers_what_a_user_of_ttnn_can_do(readbench):
+    answer = readbench.json("padding", "--shape", "1x1x1x500", "--mesh", "2x2", "--mesh-dims", "1,3", *QUICK)
+    assert list(by_name(answer)) == ["strip-after", "control", "use-to-torch", "device-packed"]
+
+
 def test_padding_of_a_block_format_has_no_best(readbench):
     flags = ["padding", "--shape", "40x40", "--dtype", "bfloat4_b", "--to", "unchanged", *QUICK]
     assert readbench.json(*flags)["verdict"]["best"] is None

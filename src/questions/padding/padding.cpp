@@ -13,13 +13,15 @@ std::vector<Case> strategy_cases(const Question& question, ArmRunner& runner) {
   const Strategy today = question.scenario.method.strategy;
   const Case baseline = question.readback(question.scenario);
   std::vector<Case> cases{baseline.as(strategy_names(today)), baseline.as("control")};
+  if (question.scenario.method.strip == StripPass::ttnn)
+    cases.push_back(baseline.with(axis::strip, StripPass::to_torch).as("use-to-torch"));
   for (const auto& name : strategy_names.all()) {
     Scenario other = question.scenario;
     other.method.strategy = strategy_names.parse(name);
     // A direct read removes the copy, and no padding.
     if (other.method.strategy == today || other.method.strategy == Strategy::direct) continue;
-    // ttnn's calls have one way to read.
-    if (is_ttnn_call(other.method.strip)) other.method.strip = StripPass::plain;
+    // Through ttnn, the bytes always land first, and only the pass after that can change.
+    if (is_ttnn_call(other.method.strip) && other.method.strategy != Strategy::device_packed) continue;
     const Case measured = question.readback(other).as(name);
     if (runner.admits(measured)) cases.push_back(measured);
   }

@@ -8,7 +8,10 @@
 namespace readbench {
 namespace {
 
-std::string about(Strategy strategy) {
+std::string about(const Arm& arm) {
+  const Strategy strategy = arm.measured[axis::strategy];
+  if (arm.measured[axis::strip] == StripPass::to_torch && strategy != Strategy::device_packed)
+    return "Drop the padding in one pass, with readbench.to_torch";
   switch (strategy) {
     case Strategy::padded: return "Copy it all, and leave the padding in";
     case Strategy::strip_after: return "Copy it all, and drop the padding in a second pass";
@@ -37,7 +40,7 @@ std::string best_sentence(const PaddingFinding& finding) {
   const Arm& best = finding.arms[*finding.best];
   if (*finding.best != 0) {
     return fmt::format("Best fix, {}: {}, {} faster. {}.", best.name(), format_seconds(best.frame_seconds()),
-                       speedup_text(best.overall->value), about(best.measured[axis::strategy]));
+                       speedup_text(best.overall->value), about(best));
   }
   if (best.device_seconds() > best.time())
     return "The device's share is the larger, and no fix surely shortens it.";
@@ -50,10 +53,9 @@ std::string best_sentence(const PaddingFinding& finding) {
 void add_fixes(Document& body, const PaddingFinding& finding) {
   std::vector<TableRow> rows{{"fix", "frame", "gain", ""}};
   for (const auto& arm : std::span(finding.arms).subspan(2)) {
-    const Strategy strategy = arm.measured[axis::strategy];
-    if (strategy == Strategy::padded) continue;
+    if (arm.measured[axis::strategy] == Strategy::padded) continue;
     rows.push_back(
-        {arm.name(), format_seconds(arm.frame_seconds()), speedup_text(arm.overall->value), about(strategy)});
+        {arm.name(), format_seconds(arm.frame_seconds()), speedup_text(arm.overall->value), about(arm)});
   }
   if (rows.size() == 1) return;
   body.gap();
@@ -127,9 +129,9 @@ Answer answer_of(const PaddingFinding& finding) {
   answer.body.gap();
   add_workload(answer.body, question, finding.run_facts.device);
   for (const auto& arm : finding.arms) {
-    answer.legend.push_back({{"name", arm.name()},
-                             {"about", &arm == &finding.arms[1] ? "The baseline again, which shows the noise"
-                                                                : about(arm.measured[axis::strategy])}});
+    answer.legend.push_back(
+        {{"name", arm.name()},
+         {"about", &arm == &finding.arms[1] ? "The baseline again, which shows the noise" : about(arm)}});
   }
 
   Document& details = answer.details;

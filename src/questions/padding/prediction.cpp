@@ -23,6 +23,10 @@ Workload reshaped(const Workload& workload, std::size_t batches, std::size_t row
   const Geometry g = workload.geometry();
   Workload other = workload;
   other.shape = workload.scattered ? std::vector{rows, columns} : std::vector{batches, rows, columns};
+  // The last two dimensions stay themselves, and all before them become the first.
+  for (auto& dim : other.mesh.dims) {
+    if (dim) dim = std::max(*dim + 3, workload.shape.size()) - workload.shape.size();
+  }
   if (workload.shard_shape) {
     const std::size_t height = batches * round_up(rows, g.page_rows);
     other.shard_shape->rows = round_up(divide_up(height, g.shards_down), g.page_rows);
