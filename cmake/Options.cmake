@@ -17,7 +17,7 @@ endif()
 option(READBENCH_INSTALL "Add our files to the installation" ${PROJECT_IS_TOP_LEVEL})
 option(READBENCH_TESTS "Build the tests" OFF)
 option(READBENCH_WERROR "Treat warnings as errors" OFF)
-option(READBENCH_UNITY "Compile each folder as a few large files, which is much faster" ON)
+option(READBENCH_UNITY "Compile each folder as one large file, which is much faster" ON)
 set(READBENCH_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
 set(READBENCH_TEST_DATA "" CACHE PATH "A folder of public topologies and result files to test against")
 

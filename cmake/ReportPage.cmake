@@ -19,7 +19,7 @@ function(readbench_report_page output chart_js)
   set(writer ${PROJECT_SOURCE_DIR}/cmake/WriteReportPage.cmake)
   set(scripts format.js model.js series.js glossary.js dom.js filter.js theme.js marks.js charts.js answer.js
               verdict.js stages.js bandwidth.js cores.js bytes.js cases.js hosts.js history.js setup.js
-              rows.js main.js)
+              rows.js inspection.js main.js)
   set(inputs page.html style.css chart-js-licence.txt ${scripts})
   list(TRANSFORM inputs PREPEND ${folder}/page/)
   add_custom_command(OUTPUT ${output}

@@ -14,6 +14,10 @@ function(readbench_configure target)
     # GCC 12 reports these falsely inside std::string, std::optional and its own intrinsics.
     list(APPEND flags -Wno-restrict -Wno-maybe-uninitialized)
   endif()
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND READBENCH_UNITY)
+    # GCC otherwise spends a tenth of its time collecting its own garbage. This lets it use 700 MiB first.
+    list(APPEND flags --param=ggc-min-heapsize=716800)
+  endif()
   if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
     # Clang 19 reports that libstdc++ 12's stable_sort uses a function that libstdc++ itself deprecates.
     list(APPEND flags -Wno-deprecated-declarations)
@@ -30,7 +34,7 @@ function(readbench_configure target)
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/src>
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${READBENCH_UNITY} UNITY_BUILD_BATCH_SIZE 16)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${READBENCH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # The static library readbench_<name>, for one folder.
@@ -43,7 +47,8 @@ function(readbench_library name)
   # and the others spend little on code that is never timed.
   if(READBENCH_SANITIZE AND name MATCHES "^(kernels|convert|base|hugepage|scenario)$")
     target_compile_options(readbench_${name} PRIVATE -O1)
-  elseif(NOT READBENCH_SANITIZE AND name MATCHES "^(cli|cli_frame|cli_inspect|doctor|questions)$")
+  elseif(NOT READBENCH_SANITIZE AND name MATCHES
+         "^(advice|chrome_trace|cli.*|doctor|gate|inspect|questions|report|results)$")
     target_compile_options(readbench_${name} PRIVATE -O1)
   endif()
   if(TARGET readbench_headers)

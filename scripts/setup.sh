@@ -61,8 +61,9 @@ END
 # What the programs need. They build without the report's charts, so that lack does not stop us.
 # shellcheck disable=SC2120  # more packages are optional
 install_build_packages() {
-  install_packages "${build_packages[@]}" "$@"
-  install_packages "${report_packages[@]}" || echo "going on without them: readbench report will not work" >&2
+  install_packages "${build_packages[@]}" "${report_packages[@]}" "$@" && return
+  install_packages "${build_packages[@]}" "$@" 2>/dev/null
+  echo "going on without ${report_packages[*]}: readbench will write no HTML pages" >&2
 }
 
 # Runs a command, and shows its output only if it fails.

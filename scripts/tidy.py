@@ -32,7 +32,7 @@ def lint(database: Path, file: str) -> bool:
     # Following every path through GoogleTest's macros takes minutes and finds nothing.
     options = ["--checks=-clang-analyzer-*"] if "/tests/" in file.removeprefix(str(ROOT)) else []
     # Its default depth spends the time inside fmt and nlohmann-json.
-    for word in ("-Wno-unknown-warning-option", "-Wno-deprecated-declarations",
+    for word in ("-Wno-unknown-warning-option", "-Wno-deprecated-declarations", "-Wno-unused-command-line-argument",
                  "-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"):
         options.append(f"--extra-arg={word}")
     done = subprocess.run(["clang-tidy-22", "--quiet", f"--config-file={ROOT}/.clang-tidy", "-p", str(database),

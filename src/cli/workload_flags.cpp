@@ -103,7 +103,7 @@ SourcedScenario from_trace_site(ChosenWorkload& chosen, const Arguments& argumen
                                 const WorkloadSpec& flags) {
   refuse_any(arguments, {"--op", "--output"}, "a trace has", "choose a call site with --site");
   const std::size_t number = arguments.get("--site", parse_position).value_or(1);
-  const auto site = programs::read_trace_site(*arguments.text("--from"), number);
+  const auto site = inspect::read_trace_site(*arguments.text("--from"), number);
   chosen.source = {site.name, fmt::format("site {} ({})", number, site.name), site};
   return from_scenario(site.sourced, flags);
 }
@@ -173,7 +173,7 @@ Flags workload_flags(const std::string& cores_help) {
 
 bool names_profile(const Arguments& arguments) {
   const auto file = arguments.text("--from");
-  return file && (file == "-" || !programs::is_trace(*file));
+  return file && (file == "-" || !inspect::is_trace(*file));
 }
 
 std::vector<ProfileOp> chosen_ops(const Arguments& arguments) {

@@ -21,7 +21,7 @@ Flags workload_flags(const std::string& cores_help = "How many cores, in place o
 struct WorkloadSource {
   std::string name;    // as the file has it
   std::string phrase;  // op 17 (Conv2d), or site 1 (aten::to)
-  std::optional<programs::TraceSite> site;
+  std::optional<inspect::TraceSite> site;
 };
 
 struct ChosenWorkload {

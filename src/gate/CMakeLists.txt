@@ -8,4 +8,4 @@ readbench_library(gate
   PUBLIC readbench_results
   PRIVATE fmt::fmt Threads::Threads)
 target_include_directories(readbench_gate SYSTEM PRIVATE ${READBENCH_BOOST_MATH_INCLUDE})
-set_source_files_properties(student_t.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O0)
+set_source_files_properties(student_t.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)

@@ -4,7 +4,7 @@ find_path(READBENCH_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED DOC "The folde
 
 readbench_library(inspect
   SOURCES burst.cpp call_sites.cpp chrome_events.cpp chrome_trace.cpp database.cpp host_lanes.cpp idle_time.cpp
-          inspection.cpp inspection_data.cpp inspection_page.cpp launch_order.cpp nsight_trace.cpp program_graph.cpp
+          inspection.cpp inspection_data.cpp launch_order.cpp nsight_trace.cpp program_graph.cpp
           replay.cpp rocpd_trace.cpp sites.cpp timeline.cpp timeline_builder.cpp trace_bytes.cpp trace_reader.cpp
           trace_site.cpp wording.cpp
   PUBLIC readbench_advice
@@ -15,8 +15,6 @@ if(READBENCH_SANITIZE)
   target_compile_options(readbench_inspect PRIVATE -fno-sanitize=pointer-overflow)
   # It loops over every byte of a trace.
   set_source_files_properties(chrome_events.cpp PROPERTIES COMPILE_OPTIONS -O1)
-else()
-  target_compile_options(readbench_inspect PRIVATE $<$<CONFIG:Release>:-O2>)
 endif()
 
 # The harness writes its traces with this too.

@@ -6,7 +6,7 @@
 
 #include "base/units.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // Sets `rows` and `pitch` for reads that step evenly through one buffer.
@@ -141,4 +141,4 @@ std::vector<std::string> flags_of_burst(const Burst& burst, Runtime runtime) {
   return flags;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

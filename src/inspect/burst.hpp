@@ -11,7 +11,7 @@
 #include "inspect/timeline.hpp"
 #include "scenario/scenario.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // A command costs about 10 µs, in which a PCIe 4 link would have moved this much.
 inline constexpr std::uint64_t large_read_bytes = 256 << 10;
@@ -58,4 +58,4 @@ std::vector<std::string> assumptions_of(const Burst& burst, Runtime runtime);
 // The flags that give a question the same Scenario, as words.
 std::vector<std::string> flags_of_burst(const Burst& burst, Runtime runtime);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // The start of a scope or of a readback's call.
@@ -119,4 +119,4 @@ std::vector<Id> host_work_in(const Timeline& timeline, std::vector<HostGap> gaps
   return names;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

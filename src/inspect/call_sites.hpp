@@ -8,7 +8,7 @@
 
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // Names, of which any may be empty.
 struct Surroundings {
@@ -33,4 +33,4 @@ struct HostGap {
 // For each site, the name of the innermost scope that fills over half of its gaps, or 0.
 std::vector<Id> host_work_in(const Timeline& timeline, std::vector<HostGap> gaps, std::size_t sites);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

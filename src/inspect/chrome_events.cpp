@@ -11,7 +11,7 @@
 
 #include "base/units.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 constexpr std::array<std::string_view, static_cast<std::size_t>(Field::none)> field_keys{
@@ -293,4 +293,4 @@ void for_each_chrome_event(TraceBytes& bytes, const std::function<void(const Chr
   if (!handler.found_events) bytes.refuse("this JSON has no traceEvents, so it is no trace", ways_to_trace());
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

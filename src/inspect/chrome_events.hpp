@@ -12,7 +12,7 @@
 #include "inspect/timeline.hpp"
 #include "inspect/trace_bytes.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // The members that we read. Those from `correlation` on are inside `args`.
 enum class Field {
@@ -62,4 +62,4 @@ struct ChromeEvent {
 // Kineto often writes invalid JSON, so reading goes on at the next event after a fault.
 void for_each_chrome_event(TraceBytes& bytes, const std::function<void(const ChromeEvent&)>& visit);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -9,7 +9,7 @@
 #include "inspect/formats.hpp"
 #include "inspect/timeline_builder.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 enum class Category { call, copy, transfer, kernel, sync, function, annotation, note, cut_short, other };
@@ -203,4 +203,4 @@ class ChromeReader {
 
 Timeline read_chrome_trace(TraceBytes& bytes) { return ChromeReader(bytes).read(); }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -9,7 +9,7 @@
 
 #include "inspect/chrome_trace_writer.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // It follows the conventions of PyTorch's profiler. A call's correlation is its place in the timeline.
@@ -115,4 +115,4 @@ class TimelineWriter {
 
 std::string chrome_trace_text(const Timeline& timeline) { return TimelineWriter(timeline).write(); }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

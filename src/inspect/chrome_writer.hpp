@@ -5,8 +5,8 @@
 
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 std::string chrome_trace_text(const Timeline& timeline);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

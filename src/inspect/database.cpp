@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 constexpr std::size_t header_bytes = 100;
@@ -115,4 +115,4 @@ void Database::refuse_damage(std::string_view cause) const {
   bytes_.refuse(fmt::format("the database is damaged: {}", cause.substr(0, 200)), {export_again});
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -16,7 +16,7 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // Every member throws UsageError for a damaged file.
 class Database {
@@ -57,4 +57,4 @@ class Database {
   std::map<std::string, bool> tables_;  // whether each is stored, and no view
 };
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

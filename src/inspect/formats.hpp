@@ -5,7 +5,7 @@
 #include "inspect/timeline.hpp"
 #include "inspect/trace_bytes.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 Timeline read_chrome_trace(TraceBytes& bytes);
 
@@ -15,4 +15,4 @@ Timeline read_nsight_database(Database& database);
 bool is_rocpd_database(const Database& database);
 Timeline read_rocpd_database(Database& database);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

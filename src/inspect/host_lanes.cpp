@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 std::vector<Id> lanes_of_threads(const Timeline& timeline, std::span<const Id> calls) {
   std::vector<Id> group(timeline.threads.size());
@@ -38,4 +38,4 @@ std::vector<Id> lanes_of_threads(const Timeline& timeline, std::span<const Id> c
   return lanes;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 struct KernelRun {
@@ -67,4 +67,4 @@ std::vector<IdleTime> idle_after_readbacks(const Timeline& timeline, const Progr
   return idle;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -6,7 +6,7 @@
 #include "inspect/program_graph.hpp"
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 struct IdleTime {
   // From the end of the copy, or of any kernel still running, to the next kernel or read. No instant belongs
@@ -19,4 +19,4 @@ struct IdleTime {
 // One for each of the timeline's readbacks.
 std::vector<IdleTime> idle_after_readbacks(const Timeline& timeline, const ProgramGraph& graph);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // A shorter transfer helps even a host that needs the bytes at once, so it is advised if it wins nearly as
@@ -112,7 +112,7 @@ class Judge {
 
 }  // namespace
 
-Inspection inspect(const Timeline& timeline) {
+Inspection inspection_of(const Timeline& timeline) {
   Inspection inspection{.seconds = in_seconds(std::max<Time>(0, timeline.span.length())),
                         .cut_short = timeline.cut_short,
                         .notes = timeline.notes,
@@ -137,4 +137,4 @@ Inspection inspect(const Timeline& timeline) {
   return inspection;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

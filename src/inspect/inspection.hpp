@@ -11,7 +11,7 @@
 #include "inspect/sites.hpp"
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // A cause matters where fixing its sites together wins this share of the trace.
 inline constexpr double least_share = 0.01;
@@ -48,6 +48,6 @@ struct Inspection {
   [[nodiscard]] double share(double part) const { return seconds > 0 ? part / seconds : 0; }
 };
 
-Inspection inspect(const Timeline& timeline);
+Inspection inspection_of(const Timeline& timeline);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

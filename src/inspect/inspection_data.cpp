@@ -13,7 +13,7 @@
 #include "inspect/wording.hpp"
 #include "results/json_text.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // A trace has nanoseconds at best, so further digits are only the rounding of our sums.
@@ -192,4 +192,4 @@ std::vector<StepRows> inspection_rows(const Inspection& inspection, Timestamp ti
   return steps;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

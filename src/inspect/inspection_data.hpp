@@ -8,7 +8,7 @@
 #include "inspect/inspection.hpp"
 #include "results/step_rows.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 std::string inspection_json(const Inspection& inspection, std::string_view command, std::string_view trace);
 
@@ -28,4 +28,4 @@ std::string inspection_config(const Inspection& inspection, std::string_view com
 // match.
 std::vector<StepRows> inspection_rows(const Inspection& inspection, Timestamp time);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

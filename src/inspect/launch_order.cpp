@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // The lower quartile, since what else the device waited for only ever adds to a delay.
@@ -61,4 +61,4 @@ LaunchOrder launch_order_of(const Timeline& timeline) {
   return order;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -5,7 +5,7 @@
 
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 struct Task {
   Interval time;
@@ -28,4 +28,4 @@ struct LaunchOrder {
 
 LaunchOrder launch_order_of(const Timeline& timeline);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -18,7 +18,7 @@
 #include "inspect/layer/log_format.hpp"
 #include "inspect/user_frames.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 std::vector<std::filesystem::path> logs_in(const std::filesystem::path& folder) {
@@ -277,4 +277,4 @@ Timeline read_layer_logs(const std::filesystem::path& folder) {
   return reader.finish(!std::filesystem::exists(folder / nothing_lost_file));
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

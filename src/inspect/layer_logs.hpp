@@ -7,7 +7,7 @@
 
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // Returns the variables that make a program log there through `layer`. Throws Failure.
 std::map<std::string, std::string> prepare_layer_logs(const std::filesystem::path& folder,
@@ -19,4 +19,4 @@ bool is_still_logging(const std::filesystem::path& folder);
 // All the processes that left a log. Its `cut_short` and its notes say what is missing.
 Timeline read_layer_logs(const std::filesystem::path& folder);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -8,7 +8,7 @@
 #include "inspect/formats.hpp"
 #include "inspect/timeline_builder.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // cudaMemcpyAsync_v3020 and cudaMemcpyAsync_ptsz_v7000 are cudaMemcpyAsync.
@@ -208,4 +208,4 @@ bool is_nsight_database(const Database& database) {
 
 Timeline read_nsight_database(Database& database) { return NsightReader(database).read(); }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -10,7 +10,7 @@
 #include "inspect/host_lanes.hpp"
 #include "inspect/launch_order.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 std::vector<Id> calls_by_start(const Timeline& timeline) {
@@ -396,4 +396,4 @@ class GraphBuilder {
 
 ProgramGraph graph_of(const Timeline& timeline) { return GraphBuilder(timeline).build(); }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -6,7 +6,7 @@
 
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // A node can happen as much sooner as each of its edges allows. Times are nanoseconds.
 struct Edge {
@@ -63,4 +63,4 @@ struct ProgramGraph {
 
 ProgramGraph graph_of(const Timeline& timeline);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

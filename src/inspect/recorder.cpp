@@ -15,7 +15,7 @@
 #include "inspect/trace_bytes.hpp"
 #include "inspect/trace_reader.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 namespace fs = std::filesystem;
@@ -151,4 +151,4 @@ RecordedRun record_program(const RecordingPlan& plan, const HeldSignals& signals
   return run;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -9,7 +9,7 @@
 #include "inspect/supervisor.hpp"
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // `automatic` takes both where both are there, since nothing tells beforehand what a program will load.
 enum class Recorder { automatic, opencl, nsys };
@@ -33,4 +33,4 @@ struct RecordedRun {
 // for a program that cannot start, and Unavailable for a recorder that is named and absent.
 RecordedRun record_program(const RecordingPlan& plan, const HeldSignals& signals);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -17,7 +17,7 @@
 #include "inspect/chrome_writer.hpp"
 #include "inspect/trace_bytes.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 namespace fs = std::filesystem;
@@ -121,4 +121,4 @@ bool RecordingFile::older_is_untouched() const {
   return fs::last_write_time(path_, gone) == older_;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -7,7 +7,7 @@
 
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 class RecordingFile {
  public:
@@ -36,4 +36,4 @@ class RecordingFile {
   std::optional<std::filesystem::file_time_type> older_;  // when the file to replace was written
 };
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

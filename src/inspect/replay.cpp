@@ -6,7 +6,7 @@
 
 #include "base/statistics.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 Time time_of(const Milestone& milestone) {
@@ -76,4 +76,4 @@ std::optional<StepForecast> Replay::step_of(Id process) const {
   return StepForecast{times.size(), quantile(times, 0.5), quantile(gains, 0.5)};
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -7,7 +7,7 @@
 
 #include "inspect/program_graph.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // What a fix does to one read.
 struct ReadChange {
@@ -45,4 +45,4 @@ class Replay {
   std::vector<double> advances_;  // how many nanoseconds sooner each node ends
 };
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -9,7 +9,7 @@
 #include "inspect/formats.hpp"
 #include "inspect/timeline_builder.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // From a copy's name, such as MEMORY_COPY_DEVICE_TO_HOST, or a call's hipMemcpyKind, such as DeviceToHost.
@@ -204,4 +204,4 @@ Timeline read_rocpd_database(Database& database) {
   return timeline;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

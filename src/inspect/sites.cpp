@@ -11,7 +11,7 @@
 #include "inspect/call_sites.hpp"
 #include "inspect/idle_time.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // The annotation is part of it only where nothing else names the site.
@@ -207,4 +207,4 @@ std::vector<Site> sites_of(const Timeline& timeline, const ProgramGraph& graph) 
   return SiteFinder(timeline, graph).find();
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

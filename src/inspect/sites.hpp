@@ -11,7 +11,7 @@
 #include "inspect/program_graph.hpp"
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // Times are seconds.
 struct Totals {
@@ -61,4 +61,4 @@ struct Site {
 
 std::vector<Site> sites_of(const Timeline& timeline, const ProgramGraph& graph);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

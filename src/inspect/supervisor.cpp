@@ -16,7 +16,7 @@
 #include "base/stopwatch.hpp"
 #include "base/text.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // For a process that outlives the program to begin using a device. One that does not is taken for a server.
@@ -177,4 +177,4 @@ Ending supervise(const Supervision& supervision, const HeldSignals& signals) {
   return Supervisor(supervision, signals).run();
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -10,7 +10,7 @@
 
 #include "base/process.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // While it lives, the signals that others send us wait: to be passed on to the program, or else until what
 // was recorded is safe. Those of job control still stop us.
@@ -51,4 +51,4 @@ struct Ending {
 // Throws UsageError if the process cannot start.
 Ending supervise(const Supervision& supervision, const HeldSignals& signals);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

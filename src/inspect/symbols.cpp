@@ -10,7 +10,7 @@
 
 #include "base/text.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 std::string text_attribute(Dwarf_Die& entry, unsigned name) {
@@ -136,4 +136,4 @@ std::string function_name(const std::string& symbol) {
   return name;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

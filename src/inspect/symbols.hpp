@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 struct SourcePlace {
   std::string symbol;          // mangled, and empty where the file has none
@@ -37,4 +37,4 @@ class Symbols {
 // As its source spells it, without parameters.
 std::string function_name(const std::string& symbol);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

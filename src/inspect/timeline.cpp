@@ -4,7 +4,7 @@
 
 #include "results/encoding.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 Id NameTable::add(std::string_view text) {
   text = text.substr(0, 1000);
@@ -35,4 +35,4 @@ void Timeline::extend(Interval time) {
   span = {std::min(span.start, time.start), std::max(span.end, time.end)};
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

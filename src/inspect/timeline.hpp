@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 using Time = std::int64_t;  // nanoseconds on the trace's own clock
 using Id = std::uint32_t;   // a place in one of the Timeline's lists
@@ -160,4 +160,4 @@ struct Timeline {
   }
 };
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -8,7 +8,7 @@
 
 #include "base/text.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // ProfilerStep#7, or a user's range such as "iteration 7".
@@ -277,4 +277,4 @@ Timeline TimelineBuilder::finish() {
   return std::move(timeline);
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -11,7 +11,7 @@
 
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // What a function of CUDA, HIP or OpenCL does. Nothing for those that the analysis has no use for.
 std::optional<CallKind> kind_of_call(std::string_view function);
@@ -98,4 +98,4 @@ class TimelineBuilder {
   std::size_t unknown_copies_ = 0;
 };
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "base/units.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 constexpr std::size_t piece_bytes = 64 * kib;
@@ -103,4 +103,4 @@ std::vector<std::string> ways_to_trace() {
           "OpenCL:  readbench record -- COMMAND..."};
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -11,7 +11,7 @@
 
 struct z_stream_s;  // NOLINT(readability-identifier-naming): zlib chose the name.
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 inline constexpr std::uint64_t max_trace_bytes = std::uint64_t{2} << 30;
 inline constexpr std::string_view gzip_magic = "\x1F\x8B";
@@ -56,4 +56,4 @@ class TraceBytes {
 // The ways to make a trace that we read, as hints.
 std::vector<std::string> ways_to_trace();
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

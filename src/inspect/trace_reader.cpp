@@ -12,7 +12,7 @@
 #include "inspect/formats.hpp"
 #include "inspect/trace_site.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 enum class Format { chrome, database, nsight_report, other };
@@ -108,4 +108,4 @@ bool is_trace(const std::filesystem::path& file) {
          file.extension() == ".nsys-rep";
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

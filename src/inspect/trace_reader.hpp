@@ -7,7 +7,7 @@
 
 #include "inspect/timeline.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // PyTorch's JSON, our own recordings, or the SQLite of Nsight Systems or rocprofv3, plain or gzipped.
 Timeline read_trace(const std::filesystem::path& file);
@@ -16,4 +16,4 @@ Timeline parse_trace(std::string_view bytes);
 // Also refuses a trace that has no readback only because we could not see any.
 Timeline read_understood_trace(const std::filesystem::path& file);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

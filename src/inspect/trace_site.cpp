@@ -11,7 +11,7 @@
 #include "inspect/trace_reader.hpp"
 #include "inspect/wording.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // A shorter transfer is for bursts like the typical one only.
@@ -32,7 +32,7 @@ Forecast forecast_for(const Inspection& inspection, const Site& site, Id process
 
 TraceSite read_trace_site(const std::filesystem::path& file, std::size_t number) {
   const auto timeline = read_understood_trace(file);
-  const auto inspection = std::make_shared<const Inspection>(inspect(timeline));
+  const auto inspection = std::make_shared<const Inspection>(inspection_of(timeline));
   const auto& sites = inspection->sites;
   const auto name = printable(file.string());
   if (sites.empty())
@@ -61,4 +61,4 @@ TraceSite read_trace_site(const std::filesystem::path& file, std::size_t number)
           }};
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -9,7 +9,7 @@
 #include "advice/cause.hpp"
 #include "scenario/scenario.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // Whether the file starts as a trace does: gzip, SQLite, JSON or an Nsight report. It may still be damaged.
 // False for a pipe, whose bytes a look would use up.
@@ -41,4 +41,4 @@ struct TraceSite {
 // `number` counts from 1, the costliest. Throws UsageError for a bad file, or a site that it lacks.
 TraceSite read_trace_site(const std::filesystem::path& file, std::size_t number);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

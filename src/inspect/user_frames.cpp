@@ -12,7 +12,7 @@
 
 #include "inspect/layer/log_format.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 namespace fs = std::filesystem;
@@ -156,4 +156,4 @@ std::vector<std::string> names_of_stacks(std::span<const UserStack* const> stack
   return names;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

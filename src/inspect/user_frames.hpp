@@ -11,7 +11,7 @@
 
 #include "inspect/symbols.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 struct NativeFrame {
   std::string file;
@@ -66,4 +66,4 @@ class UserFrames {
 // location, as in "fetch, from solve".
 std::vector<std::string> names_of_stacks(std::span<const UserStack* const> stacks);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -10,7 +10,7 @@
 #include "base/units.hpp"
 #include "inspect/call_sites.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 std::string_view phrase_for(Cause cause) {
@@ -201,4 +201,4 @@ Document inspection_document(const Inspection& inspection, std::string_view trac
   return document;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

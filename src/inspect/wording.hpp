@@ -8,7 +8,7 @@
 #include "base/document.hpp"
 #include "inspect/inspection.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // For a terminal or Markdown.
 Document inspection_document(const Inspection& inspection, std::string_view trace);
@@ -28,4 +28,4 @@ std::string finding(const Inspection& inspection, const JudgedSite& site);
 // The change to make, in the program's own calls.
 std::string how(const JudgedSite& site);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -7,6 +7,3 @@ readbench_library(questions
           sweep/mode_map.cpp sweep/sweep.cpp sweep/sweep_answer.cpp
   PUBLIC readbench_inspect readbench_benches
   PRIVATE fmt::fmt)
-
-# A second batch would compile the JSON library again.
-set_target_properties(readbench_questions PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

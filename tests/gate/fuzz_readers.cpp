@@ -56,7 +56,7 @@ void read_as_its_kind(std::string_view bytes) {
   const auto holds = [&](std::string_view word) { return bytes.find(word) != std::string_view::npos; };
   if (bytes.starts_with("\x1F\x8B") || bytes.starts_with("SQLite") || bytes.starts_with('[') ||
       holds("traceEvents"))
-    return programs::read_trace_bytes(bytes);
+    return inspect::read_trace_bytes(bytes);
   const auto input = decode_input("input", std::string(bytes));
   if (holds("max")) return check_against(input);
   Run run;

@@ -9,7 +9,7 @@
 #include "base/error.hpp"
 #include "inspect/every_output.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 std::string seed_bytes(const std::string& name) {
@@ -56,10 +56,10 @@ INSTANTIATE_TEST_SUITE_P(Seeds, DamagedTrace,
 TEST(SavedTimeline, GivesTheSameInspection) {
   for (const char* name : {"cuda.json", "rocm.json", "recording.json", "nsight.sqlite", "rocpd.db"}) {
     const auto timeline = parse_trace(seed_bytes(name));
-    EXPECT_EQ(inspection_json(inspect(parse_trace(chrome_trace_text(timeline))), "inspect", ""),
-              inspection_json(inspect(timeline), "inspect", ""));
+    EXPECT_EQ(inspection_json(inspection_of(parse_trace(chrome_trace_text(timeline))), "inspect", ""),
+              inspection_json(inspection_of(timeline), "inspect", ""));
   }
 }
 
 }  // namespace
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -8,17 +8,16 @@
 
 #include "inspect/chrome_writer.hpp"
 #include "inspect/inspection_data.hpp"
-#include "inspect/inspection_page.hpp"
 #include "inspect/trace_reader.hpp"
 #include "inspect/wording.hpp"
 #include "results/csv_writer.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // Throws UsageError for bytes that are refused, and std::logic_error for figures that cannot be right.
 inline void read_trace_bytes(std::string_view bytes) {
   const auto timeline = parse_trace(bytes);
-  const auto inspection = inspect(timeline);
+  const auto inspection = inspection_of(timeline);
   const auto require_possible = [&](const Totals& totals, double gain) {
     if (!(std::min({totals.wait, totals.copy, totals.idle}) >= 0 && gain >= 0))
       throw std::logic_error("a time is below zero");
@@ -35,12 +34,10 @@ inline void read_trace_bytes(std::string_view bytes) {
   const auto document = inspection_document(inspection, "trace");
   if ((document.text() + document.markdown()).find('\x1B') != std::string::npos)
     throw std::logic_error("a name can steer the terminal");
-  if (inspection_page(timeline, inspection, "trace").find("<script") != std::string::npos)
-    throw std::logic_error("a name became markup");
   inspection_page_data(timeline, inspection, "trace");
   inspection_json(inspection, "inspect", "trace");
   for (const auto& rows : inspection_rows(inspection, {})) measurement_csv_rows(rows);
   chrome_trace_text(timeline);
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -11,7 +11,7 @@
 
 #include "inspect/idle_time.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 constexpr Time us = 1000;
@@ -155,4 +155,4 @@ TEST(IdleTime, CountsEachInstantOnce) {
 }
 
 }  // namespace
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -278,7 +278,7 @@ TEST_F(Diagnosis, PutsItsGainIntoTheTracesReplay) {
       .sourced = {scenario},
       .burst_s = 0.01,
       .without_wait = {0.02, 0.012, true},
-      .with_speedup = [](double speedup) { return programs::Forecast{0.02, 0.01 + 0.01 / speedup, true}; }};
+      .with_speedup = [](double speedup) { return inspect::Forecast{0.02, 0.01 + 0.01 / speedup, true}; }};
   const std::map<std::string, Scripted> script{{"baseline", {4, {}, 0}}, {"reuse-destination", {1, {}, 0}}};
   EXPECT_THAT(said(find(script)),
               AllOf(HasSubstr("Without the wait, a step of 20.0 ms becomes 12.0 ms"),

@@ -5,6 +5,7 @@ add_executable(report_without_charts without_charts_main.cpp ${empty_page})
 readbench_configure(report_without_charts)
 target_link_libraries(report_without_charts PRIVATE readbench_cli_results)
 
+readbench_program_test(test_inspection_page.py)
 readbench_program_test(test_report_command.py)
 readbench_program_test(test_report_page.py)
 readbench_program_test(test_report_runs.py)

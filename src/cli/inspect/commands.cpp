@@ -10,8 +10,8 @@ namespace {
 Exit run_inspect(const Arguments& arguments) {
   const auto trace = *arguments.text("TRACE");
   InspectionOutput output("inspect", arguments, trace);
-  const auto timeline = programs::read_understood_trace(trace);
-  const auto inspection = programs::inspect(timeline);
+  const auto timeline = inspect::read_understood_trace(trace);
+  const auto inspection = inspect::inspection_of(timeline);
   output.save(timeline, inspection);
   print_result(output.answer(inspection));
   return Exit::done;

@@ -5,8 +5,8 @@
 #include "cli/output.hpp"
 #include "cli/version.hpp"
 #include "inspect/inspection_data.hpp"
-#include "inspect/inspection_page.hpp"
 #include "inspect/wording.hpp"
+#include "report/report.hpp"
 
 namespace readbench {
 
@@ -31,6 +31,7 @@ InspectionOutput::InspectionOutput(std::string command, const Arguments& argumen
       throw UsageError("the page would replace the trace " + printable(trace_), {"name it FILE.html"});
     }
     require_writable(*page_);
+    require_report_page();
   }
   if (const auto folder = arguments.text("--out")) {
     results_.emplace(*folder, arguments.text("--name"), run_);
@@ -39,7 +40,7 @@ InspectionOutput::InspectionOutput(std::string command, const Arguments& argumen
   }
 }
 
-void InspectionOutput::save(const programs::Timeline& timeline, const programs::Inspection& inspection) {
+void InspectionOutput::save(const inspect::Timeline& timeline, const inspect::Inspection& inspection) {
   if (results_ && !inspection.cut_short.empty()) {
     throw Failure("no result files were written, since part of a run would pass a gate as a faster one. " +
                       printable(inspection.cut_short),
@@ -47,21 +48,21 @@ void InspectionOutput::save(const programs::Timeline& timeline, const programs::
   }
   if (results_) {
     run_.end = timestamp_now();
-    run_.config_params = programs::inspection_config(inspection, command_, version, commit);
-    for (const auto& rows : programs::inspection_rows(inspection, run_.start)) results_->add(rows);
+    run_.config_params = inspect::inspection_config(inspection, command_, version, commit);
+    for (const auto& rows : inspect::inspection_rows(inspection, run_.start)) results_->add(rows);
     results_->save(run_);
     log_note("saved " + printable(results_->measurement_path().string()));
   }
   if (page_) {
-    replace_file(*page_, programs::inspection_page(timeline, inspection,
-                                                   std::filesystem::path(trace_).filename().string()));
+    const auto name = std::filesystem::path(trace_).filename().string();
+    replace_file(*page_, page_showing(inspect::inspection_page_data(timeline, inspection, name)));
     log_note("saved " + printable(*page_));
   }
 }
 
-std::string InspectionOutput::answer(const programs::Inspection& inspection) const {
-  if (form_ == AnswerForm::json) return programs::inspection_json(inspection, command_, trace_);
-  const auto document = programs::inspection_document(inspection, trace_);
+std::string InspectionOutput::answer(const inspect::Inspection& inspection) const {
+  if (form_ == AnswerForm::json) return inspect::inspection_json(inspection, command_, trace_);
+  const auto document = inspect::inspection_document(inspection, trace_);
   return form_ == AnswerForm::markdown ? document.markdown() : document.text();
 }
 

@@ -25,9 +25,9 @@ class InspectionOutput {
   void set_trace(std::string trace) { trace_ = std::move(trace); }
 
   // Writes the page and the result files that were asked for.
-  void save(const programs::Timeline& timeline, const programs::Inspection& inspection);
+  void save(const inspect::Timeline& timeline, const inspect::Inspection& inspection);
 
-  [[nodiscard]] std::string answer(const programs::Inspection& inspection) const;
+  [[nodiscard]] std::string answer(const inspect::Inspection& inspection) const;
 
  private:
   std::string command_;

@@ -14,13 +14,13 @@
 namespace readbench {
 namespace {
 
-void require_whole(const programs::RecordedRun& run, std::vector<std::string> hints) {
+void require_whole(const inspect::RecordedRun& run, std::vector<std::string> hints) {
   if (run.interrupt != 0) throw Interrupted(run.interrupt);
   if (!run.timeline.cut_short.empty())
     throw Failure("the trace is not whole. " + run.timeline.cut_short, std::move(hints));
 }
 
-Exit report_nothing_recorded(const programs::RecordedRun& run, const programs::RecordingFile& file,
+Exit report_nothing_recorded(const inspect::RecordedRun& run, const inspect::RecordingFile& file,
                              const InspectionOutput& output) {
   for (const auto& note : run.timeline.notes) log_warning(note);
   if (run.timeline.cut_short.empty())
@@ -28,7 +28,7 @@ Exit report_nothing_recorded(const programs::RecordedRun& run, const programs::R
   if (const auto aside = file.set_older_aside())
     log_warning("this run has no trace, so the older one was renamed to " + printable(aside->string()));
   if (output.form() == AnswerForm::json)
-    print_result(programs::inspection_json(programs::inspect(run.timeline), "record", ""));
+    print_result(inspect::inspection_json(inspect::inspection_of(run.timeline), "record", ""));
   require_whole(run, {"nothing was recorded until then, so no trace was saved"});
   if (output.has_files()) throw Unavailable("without a recording there is nothing for --out or --html");
   return Exit::done;
@@ -39,15 +39,15 @@ Exit run_record(const Arguments& arguments) {
     throw UsageError("no program was given",
                      {"put it after two dashes: readbench record -- ./program ARGUMENTS..."});
   const auto recorder = arguments.get(
-      "--recorder", [](const std::string& text) { return programs::recorder_names.parse(text); });
-  const programs::HeldSignals signals;
+      "--recorder", [](const std::string& text) { return inspect::recorder_names.parse(text); });
+  const inspect::HeldSignals signals;
   const auto named = arguments.text("--output");
-  const programs::RecordingFile file(named);
+  const inspect::RecordingFile file(named);
   InspectionOutput output("record", arguments, file.likely_path());
 
-  const auto run = programs::record_program(
+  const auto run = inspect::record_program(
       {.words = arguments.program,
-       .recorder = recorder.value_or(programs::Recorder::automatic),
+       .recorder = recorder.value_or(inspect::Recorder::automatic),
        .stdout_to_stderr = output.form() != AnswerForm::text,
        .on_waiting =
            [](const std::string& names) { log_note("waiting for what the program left running: " + names); }},
@@ -64,7 +64,7 @@ Exit run_record(const Arguments& arguments) {
                 printable(trace));
   log_note("saved " + printable(trace));
   output.set_trace(trace);
-  const auto inspection = programs::inspect(run.timeline);
+  const auto inspection = inspect::inspection_of(run.timeline);
   if (run.timeline.cut_short.empty()) output.save(run.timeline, inspection);
   // Stdout is the program's, unless a form for it was asked for.
   if (output.form() != AnswerForm::text) {
@@ -83,7 +83,7 @@ Command record_command() {
   const Flags own{
       {"-o,--output", "FILE", "The trace to write; by default readbench-trace.json, or the next free name"},
       {"--recorder", "NAME", "By default our OpenCL layer, and nsys as well if it is on the PATH",
-       programs::recorder_names.all()}};
+       inspect::recorder_names.all()}};
   return {.name = "record",
           .summary = "Runs an OpenCL or CUDA program, saves its trace and inspects it.",
           .flags = joined({own, inspection_flags()}),

@@ -12,7 +12,7 @@
 
 #include "inspect/layer/python_frames.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 using Return = CallStacks::Return;
@@ -129,4 +129,4 @@ EntryId CallStacks::frame(EntryId outer, std::uintptr_t address, int line, Descr
   return frames_[{outer, address, line}] = id;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

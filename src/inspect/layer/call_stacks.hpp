@@ -11,7 +11,7 @@
 
 #include "inspect/layer/log_writer.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 class CallStacks {
  public:
@@ -52,4 +52,4 @@ class CallStacks {
   std::map<std::tuple<EntryId, std::uintptr_t, int>, EntryId> frames_;
 };
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -8,7 +8,7 @@
 
 #include "inspect/layer/layer.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 using Sizes = const std::size_t*;  // three of them
@@ -279,4 +279,4 @@ void intercept_commands() {
   intercepted.clGetExtensionFunctionAddressForPlatform = find_extension;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

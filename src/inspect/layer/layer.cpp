@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 const std::string* log_folder = nullptr;
@@ -104,7 +104,7 @@ Recording& recording() {
   return *made;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect
 
 // NOLINTBEGIN(readability-identifier-naming): OpenCL chose the names.
 extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info param_name,
@@ -113,7 +113,7 @@ extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info pa
                                                                 std::size_t* param_value_size_ret) {
   if (param_name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
   const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-  return readbench::programs::answer(&version, sizeof version, param_value_size, param_value,
+  return readbench::inspect::answer(&version, sizeof version, param_value_size, param_value,
                                      param_value_size_ret);
 }
 
@@ -121,7 +121,7 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint num_entries
                                                              const cl_icd_dispatch* target_dispatch,
                                                              cl_uint* num_entries_ret,
                                                              const cl_icd_dispatch** layer_dispatch_ret) {
-  using namespace readbench::programs;
+  using namespace readbench::inspect;
   const char* folder = std::getenv(log_folder_variable);
   if (folder == nullptr) return CL_INVALID_OPERATION;
   *num_entries_ret = std::min<cl_uint>(num_entries, sizeof driver / sizeof(void*));
@@ -148,7 +148,7 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayerWithProperties(
 
 // The drivers may be unloaded next, so their events are forgotten.
 extern "C" [[gnu::visibility("default")]] cl_int clDeinitLayer() {
-  using namespace readbench::programs;
+  using namespace readbench::inspect;
   [[maybe_unused]] static Recording* volatile last = nullptr;  // threads may still be using it
   if (--loaders == 0) last = current_recording.exchange(nullptr);
   return CL_SUCCESS;

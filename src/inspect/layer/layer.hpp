@@ -6,7 +6,7 @@
 
 #include "inspect/layer/recording.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 inline cl_icd_dispatch driver;       // the next layer, or the driver itself
 inline cl_icd_dispatch intercepted;  // an entry that is left null goes straight to it
@@ -16,4 +16,4 @@ Recording& recording();
 // Fills in the entries that enqueue commands or wait for them.
 void intercept_commands();
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 inline constexpr const char* log_folder_variable = "READBENCH_RECORD_FOLDER";
 inline constexpr const char* log_name_prefix = "log-";
@@ -97,4 +97,4 @@ struct LogEntry {
 };
 static_assert(sizeof(LogEntry) == 128);
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -10,7 +10,7 @@
 #include <cstdlib>
 #include <utility>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 constexpr std::uint32_t chunk_entries = 2048;
@@ -83,4 +83,4 @@ bool LogWriter::grow() {
   return true;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

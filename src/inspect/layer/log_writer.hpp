@@ -9,7 +9,7 @@
 
 #include "inspect/layer/log_format.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 class LogWriter {
  public:
@@ -38,4 +38,4 @@ class LogWriter {
   std::map<std::string, EntryId, std::less<>> texts_;
 };
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

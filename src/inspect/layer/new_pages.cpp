@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdint>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 constexpr std::size_t tiny_read_bytes = 256;
@@ -60,4 +60,4 @@ std::size_t bytes_without_pages(const void* destination, std::size_t bytes) {
 
 void forget_pages() { pages_seen.last_read_end = 0; }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // How many of the bytes that this thread is about to read to `destination` have no page yet. A tiny read, or
 // a lone one under 64 KiB, is not worth the system call, and gets 0.
@@ -12,4 +12,4 @@ std::size_t bytes_without_pages(const void* destination, std::size_t bytes);
 // The thread has done something else than read, so what was seen of its pages may be out of date.
 void forget_pages();
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

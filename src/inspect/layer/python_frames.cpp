@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 constexpr std::size_t most_python_frames = 100;
@@ -87,4 +87,4 @@ std::string PythonFrames::Frame::function() const { return text_attribute(code, 
 
 void PythonFrames::Frame::keep() const { python().retain(code); }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // It holds the interpreter's lock while it lives.
 class PythonFrames {
@@ -40,4 +40,4 @@ class PythonFrames {
   std::vector<Frame> frames_;
 };
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -9,7 +9,7 @@
 
 #include "inspect/layer/new_pages.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 namespace {
 
 // Asking for a command's state takes a lock that the driver's own threads need. So a run of reads that do not
@@ -220,4 +220,4 @@ void Recording::log_times(const Command& command) const {
   call.end = end + offset;
 }
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

@@ -19,7 +19,7 @@
 #include "inspect/layer/call_stacks.hpp"
 #include "inspect/layer/log_writer.hpp"
 
-namespace readbench::programs {
+namespace readbench::inspect {
 
 // A call of the program, as the layer sees it before passing it on.
 struct Request {
@@ -134,4 +134,4 @@ class Recording {
   std::vector<Queue*> busy_queues_;
 };
 
-}  // namespace readbench::programs
+}  // namespace readbench::inspect

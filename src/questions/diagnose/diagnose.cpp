@@ -44,7 +44,7 @@ void find_second_fix(DiagnoseFinding& finding) {
 
 // Without the device, only the host's share was measured. What the fix saves of that comes off the trace's
 // time.
-programs::Forecast forecast_of(const DiagnoseFinding& finding, const programs::TraceSite& site) {
+inspect::Forecast forecast_of(const DiagnoseFinding& finding, const inspect::TraceSite& site) {
   const double before = finding.arms.front().frame_seconds();
   const double whole = finding.run_facts.device.host_only ? std::max(site.burst_s, before) : before;
   return site.with_speedup(whole / (whole - before + finding.advised().frame_seconds()));

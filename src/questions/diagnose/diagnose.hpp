@@ -16,7 +16,7 @@ struct DiagnoseOptions {
   Question question;
   std::optional<Observed> observed;
   std::optional<double> target_fps;
-  std::optional<programs::TraceSite> site;  // that the scenario is a burst of
+  std::optional<inspect::TraceSite> site;  // that the scenario is a burst of
   double seconds = 8;
 };
 
@@ -35,7 +35,7 @@ struct DiagnoseFinding {
   std::vector<StageTime> explained_by;
 
   // For a trace: what the advised fix makes of the program, by its replay.
-  std::optional<programs::Forecast> forecast;
+  std::optional<inspect::Forecast> forecast;
 
   std::vector<std::string> meets_target;
   std::optional<double> link_rate_needed;  // for the target, in bytes a second

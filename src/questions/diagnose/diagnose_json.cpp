@@ -54,7 +54,7 @@ Json verdict_json(const DiagnoseFinding& finding) {
       {"host_only", finding.run_facts.device.host_only}};
   if (finding.link_rate_needed) json["link_gbps_needed"] = *finding.link_rate_needed / 1e9;
   if (const auto& site = finding.options.site) {
-    const auto json_of = [](const programs::Forecast& forecast) {
+    const auto json_of = [](const inspect::Forecast& forecast) {
       return Json{
           {"before_s", forecast.before_s}, {"after_s", forecast.after_s}, {"of_step", forecast.of_step}};
     };

@@ -97,7 +97,7 @@ std::string together_sentence(const DiagnoseFinding& finding) {
 }
 
 // a step of 24.5 ms becomes 0.4 ms
-std::string forecast_clause(const programs::Forecast& forecast) {
+std::string forecast_clause(const inspect::Forecast& forecast) {
   const auto subject =
       fmt::format("{} {}", forecast.of_step ? "a step of" : "the whole", format_seconds(forecast.before_s));
   if (forecast.after_s > 0.99 * forecast.before_s) return subject + " gains under 1%";
@@ -105,7 +105,7 @@ std::string forecast_clause(const programs::Forecast& forecast) {
 }
 
 // A wait for the read is no part of what is measured here, and often costs the program much more.
-std::string wait_sentence(const programs::TraceSite& site) {
+std::string wait_sentence(const inspect::TraceSite& site) {
   return fmt::format("In the trace, the cost is waiting for the read. Without the wait, {}. {}",
                      forecast_clause(site.without_wait), advice_for(Cause::sync, site.sourced.scenario).how);
 }

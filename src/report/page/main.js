@@ -2,7 +2,12 @@
 
 function buildPage() {
   applyTheme();
-  const report = loadReport();
+  const packed = JSON.parse(document.getElementById("data").textContent);
+  if (packed.inspection) {
+    showInspection(packed.inspection);
+    return;
+  }
+  const report = loadReport(packed);
   const charts = [addStages, addBandwidth, addCores, addWinners, addBytes, addCases];
   const across = [addHosts, addHistory];
   const middle = report.finding ? [...across, ...charts] : [...charts, ...across];

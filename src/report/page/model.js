@@ -112,8 +112,7 @@ function labelRuns(runs, withHosts) {
 }
 
 // {finding, runs, hosts, series, shortNames}, with the oldest run first.
-function loadReport() {
-  const packed = JSON.parse(document.getElementById("data").textContent);
+function loadReport(packed) {
   const runs = packed.runs.map((run, index) => unpackRun(run, index, packed.pool));
   // As `trend` calls it.
   if (runs.some((run) => run.hostName)) runs.forEach((run) => (run.hostName = run.hostName || "unnamed host"));
