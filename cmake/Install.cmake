@@ -27,7 +27,7 @@ endif()
 
 install(TARGETS readbench readbench-hugepage readbench-dispatch readbench-padding DESTINATION bin)
 install(PROGRAMS scripts/hugepages.sh DESTINATION bin RENAME readbench-pool)
-install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 # bash-completion looks for a file by each program's name. The program itself supplies the words.
 foreach(program readbench readbench-hugepage readbench-dispatch readbench-padding)

@@ -294,7 +294,8 @@ def test_a_memory_limit(readbench):
             code=4,
         )
         assert [rows["moved_bytes"] for rows in readbench.cases("r").values()] == [8 << 20]
-        answer = readbench.json("ceiling", "--bytes", "48MiB", "--time", "0.01", prefix=prefix)
+    with cgroup("memory", {"memory.limit_in_bytes": "110M"}, {"memory.max": "110M"}) as prefix:
+        answer = readbench.json("ceiling", "--bytes", "32MiB", "--time", "0.01", prefix=prefix)
         assert "cgroup" in answer["skipped"]["conditions"]
 
 

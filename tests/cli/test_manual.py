@@ -13,9 +13,10 @@ PAGES = [SOURCE / "README.md", SOURCE / "CHANGELOG.md", *sorted((SOURCE / "docs"
 
 # The last of two flags counts.
 HURRIED = """#!/bin/sh
-case $1 in
-  diagnose | ceiling | sweep | padding) exec {program} "$@" --time 0.05 ;;
-  run) exec {program} "$@" --case-time 0.002 ;;
+case "$1 $2" in
+  "run --list") exec {program} "$@" ;;
+  diagnose* | ceiling* | sweep* | padding*) exec {program} "$@" --time 0.05 ;;
+  run*) exec {program} "$@" --case-time 0.002 ;;
   *) exec {program} "$@" ;;
 esac
 """

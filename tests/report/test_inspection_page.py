@@ -19,7 +19,7 @@ def test_it_shows_the_terminals_answer_and_tells_one_read_from_all(readbench, pa
     found = open_inspection(readbench, page, SAMPLE)
     assert f"{page.text('h1')} {page.text('.lead')}" == found["verdict"]["headline"]
     titles = page.texts("#sites .answer h3")
-    assert all(site["location"] in title for site, title in zip(found["sites"], titles, strict=True))
+    assert all(site["name"] in title for site, title in zip(found["sites"], titles, strict=True))
     assert page.texts("#sites dt")[:2] == ["One read", f"All {found['sites'][0]['count']} reads"]
 
 
@@ -33,7 +33,7 @@ def test_on_a_phone_the_worst_burst_is_marked_with_its_own_length(readbench, pag
 
 
 def test_a_name_in_the_trace_stays_text(readbench, page):
-    name = "</script><img src=x>"
+    name = "aten::</script><img src=x>"
     (readbench.folder / "trace.json").write_text(SAMPLE.read_text().replace("aten::item", name))
     open_inspection(readbench, page, "trace.json")
     assert any(name in title for title in page.texts("#sites h3")) and page.texts("img") == []

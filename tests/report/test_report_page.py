@@ -32,7 +32,7 @@ def test_diagnose_opens_with_its_verdict_and_shows_stages_and_bytes(readbench, p
 
     (moved,) = page.charts("bytes")
     bars = dict(zip(moved["labels"], zip(moved["series"]["useful"], moved["series"]["padding"])))
-    assert bars["strip-after"] == (4096, 31 * 4096) and bars["device-packed"] == (4096, 0)
+    assert bars["strip-after"] == (4096, 31 * 4096) and bars["remove-padding"] == (4096, 0)
     assert readbench.config()["host"]["cpu_model"] in page.texts("#setup dd")
     assert "CPUs seen" in page.texts("#setup dt")
 
@@ -106,7 +106,7 @@ def test_a_time_spent_elsewhere_meets_no_target_and_promises_no_gain(readbench, 
     linear, logarithmic = page.charts("stages")
     assert "2.97 s · 1.01×" in linear["texts"] and "✓" not in "".join(linear["texts"])
     assert {"time per readback (log scale)", "observed: 3.00 s"} <= set(logarithmic["texts"])
-    assert page.texts("#stages dd")[1].startswith("the lot")
+    assert page.texts("#stages dd")[0].startswith("the lot")
 
 
 def test_a_released_file_keeps_its_conclusion_on_the_observed_time(readbench, page):

@@ -1,7 +1,9 @@
 // Useful against moved bytes for each strategy.
 
 function addByteChart(parent, title, cases) {
-  const rows = [...groupBy(cases, (one) => one.axes.get("strategy"))].map(([label, [one]]) => {
+  // A fix such as remove-padding keeps the strategy, and reads another tensor.
+  const labelOf = (one) => one.axes.get("workload") === cases[0].axes.get("workload") ? one.axes.get("strategy") : one.arm;
+  const rows = [...groupBy(cases, labelOf)].map(([label, [one]]) => {
     const [useful, moved] = [one.figure("useful_bytes"), one.figure("moved_bytes")];
     return {label, useful, value: moved, text: `${formatBytes(moved)} · ${formatPercent(useful / moved)} useful`};
   });
