@@ -37,12 +37,14 @@ using BufferSource = std::function<Bytes()>;
 inline Bytes new_block(std::size_t size) {
   std::unique_ptr<std::byte, Bytes::Free> block(static_cast<std::byte*>(std::malloc(size)));
   if (!block) throw std::bad_alloc();
-  return {block.get(), std::move(block)};
+  std::byte* const start = block.get();
+  return {start, std::move(block)};
 }
 
 inline Bytes new_vector(std::size_t size) {
   std::vector<std::byte> vector(size);
-  return {vector.data(), std::move(vector)};
+  std::byte* const start = vector.data();
+  return {start, std::move(vector)};
 }
 
 // A real program first takes its model to the device, layer by layer. That leaves its mark on the allocator,

@@ -38,8 +38,8 @@ std::vector<double> moves_of(std::span<const double> values, std::size_t lag, st
 }
 
 // Two thirds of a normal distribution lie within about one deviation.
-double usual_move(std::vector<double> moves) {
-  return std::max(least_deviation, moves.empty() ? 0 : quantile(std::move(moves), 2.0 / 3));
+double usual_move(const std::vector<double>& moves) {
+  return std::max(least_deviation, moves.empty() ? 0 : quantile(moves, 2.0 / 3));
 }
 
 // How far `value` lies beyond both `a` and `b`.
@@ -88,7 +88,7 @@ Squares squared_moves(const LevelFit& fit, std::size_t lag, double least_limit) 
 double learn_noise(const FitGroup& group) {
   std::vector<double> moves;
   for (const auto* fit : group) std::ranges::copy(moves_of(fit->measured, 1, 0), std::back_inserter(moves));
-  const double shared_limit = outlier_moves * usual_move(std::move(moves));
+  const double shared_limit = outlier_moves * usual_move(moves);
   Squares near;
   Squares far;
   std::size_t centres = 0;

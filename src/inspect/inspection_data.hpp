@@ -12,11 +12,11 @@ namespace readbench::inspect {
 
 std::string inspection_json(const Inspection& inspection, std::string_view command, std::string_view trace);
 
-// What the page draws, under the key `inspection`: the same with the first sites only, each with its `label` and
-// `finding`, and `headline` (as sentences), `remarks`, `site_count` and `worst`. That is the first site's worst burst:
-// `at_s` in the trace, its own `length_s`, and tracks of [start, end] in seconds from its start, which reach
-// `margin_s` past either end. `launches` and `waits` are its thread's, and `kernels`, `transfers` and `readbacks` its
-// device's.
+// What the page draws, under the key `inspection`: the same with the first sites only, each with its `label`
+// and `finding`, and `headline` (as sentences), `remarks`, `site_count` and `worst`. That is the first site's
+// worst burst: `at_s` in the trace, its own `length_s`, and tracks of [start, end] in seconds from its start,
+// which reach `margin_s` past either end. `launches` and `waits` are its thread's, and `kernels`, `transfers`
+// and `readbacks` its device's.
 std::string inspection_page_data(const Timeline& timeline, const Inspection& inspection,
                                  std::string_view trace);
 

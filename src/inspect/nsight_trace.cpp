@@ -84,7 +84,8 @@ class NsightReader {
   // From the four columns at `first`: the process, the device, the stream and the correlation.
   DeviceEvent place_at(const Row& row, int first) {
     // Old exports name no process, and then have only one.
-    const auto process = row.integer(first) ? process_of(*row.integer(first)) : first_process_;
+    const auto global = row.integer(first);
+    const auto process = global ? process_of(*global) : first_process_;
     return {.details = {.device = timeline_.devices.add({process, timeline_.names.add(row.text(first + 1))}),
                         .stream = timeline_.names.add(row.text(first + 2))},
             .correlation = {process, row.integer(first + 3).value_or(Correlation::none)}};

@@ -50,6 +50,7 @@ double Replay::gain_on(Id device) const {
 
 double Replay::gain() const {
   std::vector<std::pair<Time, Id>> starts;
+  starts.reserve(graph_.devices.size());
   for (Id device = 0; device < graph_.devices.size(); ++device)
     starts.emplace_back(graph_.devices[device].start, device);
   std::ranges::sort(starts);

@@ -196,10 +196,10 @@ void TimelineBuilder::add_page_faults() {
   for (auto& event : events_) {
     if (!is_fault(event)) continue;
     const auto process = timeline.devices[event.details.device].process;
-    auto last = threads.upper_bound({process, event.details.time.start});
-    if (last == threads.begin() || (--last)->first.first != process) continue;
+    const auto next = threads.upper_bound({process, event.details.time.start});
+    if (next == threads.begin() || std::prev(next)->first.first != process) continue;
     event.details.call = add_call({.time = event.details.time,
-                                   .thread = last->second,
+                                   .thread = std::prev(next)->second,
                                    .name = timeline.names.add("unified memory"),
                                    .kind = CallKind::blocking_copy},
                                   {});

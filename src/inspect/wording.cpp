@@ -113,9 +113,10 @@ std::vector<std::string> headline(const Inspection& inspection) {
   const auto share = format_percent(inspection.share(inspection.gain));
   const auto length = format_seconds(inspection.seconds);
   if (inspection.bottleneck == Cause::none)
-    return {"No readback matters.", fmt::format("Fixing them all would win {} of the trace's {}.", share, length)};
-  std::vector sentences{fmt::format("Fixing the readbacks would win {} of the trace: {} becomes {}.", share, length,
-                                    format_seconds(inspection.seconds - inspection.gain))};
+    return {"No readback matters.",
+            fmt::format("Fixing them all would win {} of the trace's {}.", share, length)};
+  std::vector sentences{fmt::format("Fixing the readbacks would win {} of the trace: {} becomes {}.", share,
+                                    length, format_seconds(inspection.seconds - inspection.gain))};
   if (const auto& step = inspection.step; step && step->gain >= least_share * step->time) {
     sentences.push_back(fmt::format("A step of {} becomes {}.", format_seconds(step->time),
                                     format_seconds(step->time - step->gain)));
@@ -145,7 +146,7 @@ std::vector<std::string> remarks(const Inspection& inspection) {
 std::string site_label(const Inspection& inspection, const Site& site) {
   // PyTorch's name for a frame has the line already.
   const bool add_line = !site.location.empty() && site.location != location_in_frame(site.function);
-  const auto name = add_line ? site.name + " at " + site.location : site.name;
+  auto name = add_line ? site.name + " at " + site.location : site.name;
   if (!inspection.several_places) return name;
   return fmt::format("{} ({}device {})", name, site.process.empty() ? "" : "process " + site.process + ", ",
                      site.device);

@@ -58,11 +58,11 @@ void ArmRunner::skip(const Case& measured, const std::string& reason) {
 }
 
 void ArmRunner::forecast(Nanoseconds run_time) {
-  constexpr double tolerated_overrun = 1.5;
+  constexpr double overrun_worth_a_note = 1.5;
   const double seconds = spent_seconds() + std::exchange(expected_runs_, 0) * to_seconds(run_time);
   if (seconds <= expected_seconds_ || seconds <= spent_seconds() + 1) return;
   expected_seconds_ = seconds;
-  if (seconds > tolerated_overrun * allowed_seconds_) {
+  if (seconds > overrun_worth_a_note * allowed_seconds_) {
     context_.note(
         fmt::format("this will take about {:.0f} s: at this size, a --time of {} is too short for {} rounds",
                     seconds, format_seconds(allowed_seconds_), least_rounds));

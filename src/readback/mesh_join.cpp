@@ -90,7 +90,7 @@ std::size_t LibraryJoin::run(std::byte* joined, PassInputs parts, std::size_t th
   for (const auto part : parts) shards.push_back({part.data(), part.size()});
   if (conversion_of(dtype_, to_) == ConversionNeed::none)
     return join_raw(joined, shards, layout_, mesh_, threads);
-  return join(joined, library_type(to_), shards, *library_type(dtype_), layout_, mesh_, threads);
+  return join(joined, library_type(to_), shards, library_type(dtype_).value(), layout_, mesh_, threads);
 }
 
 Pass join_by_runs(const MeshParts& parts, std::optional<Dest> dest) {

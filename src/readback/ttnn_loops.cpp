@@ -120,7 +120,10 @@ class DynamicView {
 };
 
 [[gnu::noinline]] void step_index(std::vector<std::size_t>& index, const std::vector<std::size_t>& shape) {
-  for (std::size_t dim = index.size(); dim-- > 0 && ++index[dim] == shape[dim];) index[dim] = 0;
+  for (std::size_t dim = index.size(); dim-- > 0;) {
+    if (++index[dim] < shape[dim]) return;
+    index[dim] = 0;
+  }
 }
 
 }  // namespace

@@ -90,7 +90,7 @@ PassPlan ttnn_passes(const Workload& workload, const ReadSteps& steps) {
                          [bytes](PassRun& run) { std::memcpy(run.to, run.from[0].data(), bytes); }});
   }
   if (steps.joins) plan.joined.push_back(composer(workload, bytes));
-  if (steps.converts() && !(workload.encoded() && steps.to == HostType::f32)) {
+  if (steps.converts() && (!workload.encoded() || steps.to != HostType::f32)) {
     constexpr std::size_t least_elements_a_thread = 32768;
     const std::size_t elements = workload.mesh.distinct_parts() * bytes / (steps.to == HostType::f32 ? 2 : 4);
     plan.team_threads = divide_up(elements, least_elements_a_thread);

@@ -37,7 +37,7 @@ void read_first(SpecReader& reader, std::optional<Value> WorkloadSpec::* member,
   const auto* const mentions = std::ranges::find_if_not(spellings, &Mentions::empty);
   if (mentions == spellings.end()) return;
   reader.read(member, flag, [&] {
-    const Value value = parse(mentions->front());
+    Value value = parse(mentions->front());
     for (const auto other : *mentions) {
       if (parse(other) != value) refuse_several(flag.substr(2), mentions->front(), other);
     }

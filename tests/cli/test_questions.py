@@ -130,7 +130,7 @@ def test_a_long_observed_time_is_elsewhere_and_meets_no_target(readbench):
     assert verdict["unexplained_s"] == pytest.approx(30 - baseline["time_s"])
     assert baseline["frames_per_second"] == pytest.approx(1 / 30)
     config = readbench.config()
-    assert config["summary"] == answer["summary"] and config["summary"] == f"{config['headline']} {config['findings'][0]}"
+    assert config["summary"] == answer["summary"] == f"{config['headline']} {config['findings'][0]}"
 
 
 def test_a_card_brings_its_published_rate_and_names_its_source(readbench):

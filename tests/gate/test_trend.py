@@ -78,7 +78,8 @@ def test_a_drift_of_the_whole_fleet_is_one_line_with_its_whole_size(readbench, t
     write_fleet(tmp_path, "abc", lambda host, night: 1.1 ** night, nights=30)
     for row in readbench.json("trend", ".", code=1)["steps"]:
         assert (row["drift"], row["date"], row["ratio"]) == (True, date(2), pytest.approx(1.1 ** 29, rel=0.03))
-    assert "a, b, c: a drift that shows from 2026-11-02, and by now 16x slower" in readbench("trend", ".", code=1).stdout
+    text = readbench("trend", ".", code=1).stdout
+    assert "a, b, c: a drift that shows from 2026-11-02, and by now 16x slower" in text
 
 
 def test_a_host_that_has_recovered_passes(readbench, tmp_path):

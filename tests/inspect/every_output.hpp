@@ -1,7 +1,7 @@
 // What the fuzzer and the tests of damaged files do with a trace's bytes.
 #pragma once
 
-#include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <string_view>
 #include <vector>
@@ -19,8 +19,9 @@ inline void read_trace_bytes(std::string_view bytes) {
   const auto timeline = parse_trace(bytes);
   const auto inspection = inspection_of(timeline);
   const auto require_possible = [&](const Totals& totals, double gain) {
-    if (!(std::min({totals.wait, totals.copy, totals.idle}) >= 0 && gain >= 0))
-      throw std::logic_error("a time is below zero");
+    for (const double time : {totals.wait, totals.copy, totals.idle, gain}) {
+      if (std::isnan(time) || time < 0) throw std::logic_error("a time is below zero");
+    }
     if (gain > inspection.seconds * 1.000001) throw std::logic_error("a gain is longer than the trace");
   };
   require_possible(inspection.readbacks, inspection.gain);

@@ -122,6 +122,7 @@ struct MeshRig {
 // Asks of each element of the joined tensor which device has it, and where.
 std::vector<std::byte> reference_join(const Workload& workload, const std::deque<DeviceImage>& tensors) {
   std::vector<std::vector<std::byte>> parts;
+  parts.reserve(tensors.size());
   for (const auto& tensor : tensors)
     parts.push_back(ReferenceStrip(tensor.geometry().layout, tensor.image()).plain);
   const auto [down, across] = workload.mesh.dims;

@@ -69,7 +69,8 @@ def test_two_slow_nights_lead_and_a_recovered_host_does_not(readbench, page):
 
     for typed, shown in ("h10", "h10: recovered on 2026-03-09"), ("H1 copy", "▲\xa0h1: "), ("h2", "h2: same"):
         page.enter("#history input", typed)
-        assert page.texts("#history td:nth-child(2)")[0].startswith(shown) and page.texts("#history td:nth-child(2) p") == []
+        assert page.texts("#history td:nth-child(2)")[0].startswith(shown)
+        assert page.texts("#history td:nth-child(2) p") == []
     page.enter("#rows input", "h1")
     assert page.text("#rows [role=status]") == "24 rows"
     page.enter("#history input", "h1 h2")

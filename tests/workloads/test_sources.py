@@ -89,7 +89,8 @@ def test_a_tensor_spec(readbench):
 
 def test_one_card_may_print_its_coordinate(readbench):
     text = real_print("interleaved")
-    assert one(readbench, "--tensor", "device_id: 0, MeshCoordinate([0, 0])\n" + text) == one(readbench, "--tensor", text)
+    headed = "device_id: 0, MeshCoordinate([0, 0])\n" + text
+    assert one(readbench, "--tensor", headed) == one(readbench, "--tensor", text)
 
 
 def test_the_join_of_a_mesh_is_printed_given_or_assumed(readbench):
@@ -108,7 +109,7 @@ def test_the_join_of_a_mesh_is_printed_given_or_assumed(readbench):
 
 @pytest.mark.parametrize("name", ["sharded", "mesh-2x4"])
 @pytest.mark.parametrize("pasted", [
-    lambda text: "\x1b[32m2026-10-01 12:00:00.123\x1b[0m | \x1b[1mINFO\x1b[0m | a.mesh:f:12 - \x1b[1m" + text + "\x1b[0m",
+    lambda text: "\x1b[32m2026-10-01 12:00:00.123\x1b[0m | \x1b[1mINFO\x1b[0m | a.b:f:1 - \x1b[1m" + text + "\x1b[0m",
     lambda text: re.sub(r"\d+|[A-Z_]{4,}", lambda word: f"\x1b[1;36m{word[0]}\x1b[0m", text),
     lambda text: "[32m12:00[0m layout.py:7 [1m" + text + "[0m",
     lambda text: "".join(f"[1,0]<stdout>: {line}\r\n" for line in text.splitlines()),

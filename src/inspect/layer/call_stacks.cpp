@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include <ranges>
 #include "inspect/layer/python_frames.hpp"
 
 namespace readbench::inspect {
@@ -76,8 +77,8 @@ CallStacks::NativeStack CallStacks::native_stack() {
 
 CallStacks::NativeStack CallStacks::log_native_stack(const std::vector<Return>& returns) {
   NativeStack stack;
-  for (auto each = returns.rbegin(); each != returns.rend(); ++each) {
-    const auto call = each->address - 1;
+  for (const auto& each : std::views::reverse(returns)) {
+    const auto call = each.address - 1;
     stack.id = frame(stack.id, call, 0, [&] {
       const link_map* module = module_at(call);
       if (module == nullptr) return LoggedFrame{};  // generated code
@@ -105,12 +106,12 @@ CallStacks::NativeStack CallStacks::log_native_stack(const std::vector<Return>& 
 EntryId CallStacks::script_stack(bool from_pyopencl) {
   const PythonFrames python(from_pyopencl);
   EntryId id = 0;
-  for (auto each = python.frames().rbegin(); each != python.frames().rend(); ++each) {
-    id = frame(id, reinterpret_cast<std::uintptr_t>(each->code), each->line, [&] {
-      each->keep();
-      return LoggedFrame{.file = log_.text(each->file()),
-                         .function = log_.text(each->function()),
-                         .position = static_cast<std::uint64_t>(each->line)};
+  for (const auto& each : std::views::reverse(python.frames())) {
+    id = frame(id, reinterpret_cast<std::uintptr_t>(each.code), each.line, [&] {
+      each.keep();
+      return LoggedFrame{.file = log_.text(each.file()),
+                         .function = log_.text(each.function()),
+                         .position = static_cast<std::uint64_t>(each.line)};
     });
   }
   return id;

@@ -114,7 +114,7 @@ extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info pa
   if (param_name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
   const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
   return readbench::inspect::answer(&version, sizeof version, param_value_size, param_value,
-                                     param_value_size_ret);
+                                    param_value_size_ret);
 }
 
 extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint num_entries,

@@ -47,7 +47,8 @@ struct DiagnoseFinding {
 
   // The arm of the fix to make, or else the baseline.
   [[nodiscard]] const Arm& advised() const {
-    return verdict.fix ? *find_arm(arms, verdict.fix->planned.fix->name) : arms.front();
+    const Arm* fix = verdict.fix ? find_arm(arms, verdict.fix->planned.fix->name) : nullptr;
+    return fix != nullptr ? *fix : arms.front();
   }
 };
 

@@ -214,6 +214,7 @@ Answer answer_of(const SweepFinding& finding) {
   Document ending;
   if (!finding.map.left_out.empty()) {
     std::vector<std::string> names;
+    names.reserve(finding.map.left_out.size());
     for (const Mode mode : finding.map.left_out) names.push_back(mode_names(mode));
     ending.paragraph("Left out, as this device or this memory lacks them: " + join(names, ", ") + ".");
   }

@@ -2,7 +2,8 @@
 
 function addByteChart(parent, title, cases) {
   // A fix such as remove-padding keeps the strategy, and reads another tensor.
-  const labelOf = (one) => one.axes.get("workload") === cases[0].axes.get("workload") ? one.axes.get("strategy") : one.arm;
+  const labelOf = (one) =>
+    one.axes.get("workload") === cases[0].axes.get("workload") ? one.axes.get("strategy") : one.arm;
   const rows = [...groupBy(cases, labelOf)].map(([label, [one]]) => {
     const [useful, moved] = [one.figure("useful_bytes"), one.figure("moved_bytes")];
     return {label, useful, value: moved, text: `${formatBytes(moved)} · ${formatPercent(useful / moved)} useful`};

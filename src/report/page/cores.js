@@ -77,7 +77,8 @@ function showWinners(parent, run) {
   const rows = [...groupBy(winners, ({bytes}) => bytes)].sort(([a], [b]) => a - b).map(([bytes, all]) =>
     [formatBytes(bytes), ...counts.map((count) => cellOf(all.find((winner) => winner.count === count)))]);
   const crossovers = asList(run.verdict.crossovers).map(asObject).map(({count, bytes, below, above}) =>
-    element("li", {}, `With ${counted(count, "piece")}, ${below} wins below ${formatBytes(bytes)}, and ${above} above.`));
+    element("li", {},
+      `With ${counted(count, "piece")}, ${below} wins below ${formatBytes(bytes)}, and ${above} above.`));
   parent.append(
     element("figure", {}, table([["each piece"], ...counts.map((count) => [counted(count, "piece")])], rows),
       element("figcaption", {}, "A question mark means that another mode is within the noise.")),

@@ -114,7 +114,7 @@ function historyRow(report, axis, series, [line, ...rest], onclick) {
   const format = formatterOf(series.measurement);
   const span = line.standing === "missing" ? `${format(line.after)} → none`
     : line.points.length === 1 && line.standing === "new" ? `none → ${format(line.after)}`
-    : `${format(line.before)} → ${format(line.after)}`;
+      : `${format(line.before)} → ${format(line.after)}`;
   return [
     element("button", {className: "name", title: series.name, onclick}, seriesTitle(report, series)),
     [

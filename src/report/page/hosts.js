@@ -7,7 +7,8 @@ function hostRows(series) {
     const point = lastOf(own);
     // A history that several hosts share says nothing of any one of them.
     const {alarm: alarming = false, text: finding = ""} = point.line.name === label ? point.line : {};
-    return {...point, label, alarming, strong: alarming, finding, text: sentences(alarming && "▲", format(point.value))};
+    const text = sentences(alarming && "▲", format(point.value));
+    return {...point, label, alarming, strong: alarming, finding, text};
   });
   return rows.sort((a, b) => b.alarming - a.alarming || a.label.localeCompare(b.label, "en", {numeric: true}));
 }

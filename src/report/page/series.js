@@ -6,7 +6,8 @@ function seriesOf(packed, runs) {
     return {value, low, high, run: runs[run]};
   };
   return packed.map((series) => ({
-    ...series, lines: series.lines.map((line) => ({...line, points: line.points.map(pointOf), since: runs[line.since]})),
+    ...series,
+    lines: series.lines.map((line) => ({...line, points: line.points.map(pointOf), since: runs[line.since]})),
   }));
 }
 

@@ -41,7 +41,8 @@ function factList(title, entries) {
 // A key ends in its unit, as in observed_s.
 function readableFacts(entries) {
   const formats = [
-    [/_s(?= |$)/, formatSeconds], [/_gbps(?= |$)/, formatRate], [/_bytes(?= |$)/, (bytes) => `${formatAmount(bytes)} B`],
+    [/_s(?= |$)/, formatSeconds], [/_gbps(?= |$)/, formatRate],
+    [/_bytes(?= |$)/, (bytes) => `${formatAmount(bytes)} B`],
     [/(?<=speedup)$/, formatRatio], [/(?<=_fraction|_error)$/, formatPercent],
   ];
   return entries.map(([key, value]) => {
@@ -96,7 +97,8 @@ function showSetup(parent, run) {
   const words = run.ours && Array.isArray(config.command_line) ? config.command_line.map(asText) : [];
   const quoted = (word) => (/^[\w./:=,+-]+$/.test(word) ? word : `'${word.replace(/'/g, "'\\''")}'`);
   parent.append(element("div", {className: "columns"},
-    run.ours ? factList("Host", readableFacts(Object.entries(run.host))) : factList("As the file has it", Object.entries(config)),
+    run.ours ? factList("Host", readableFacts(Object.entries(run.host)))
+      : factList("As the file has it", Object.entries(config)),
     factList("Placement", placementOf(run)),
     factList("Run", [["name", run.name], ["started", run.date], ["model", run.model], ...own]),
     factList("Workload", readableFacts(Object.entries(run.workload))),

@@ -32,10 +32,12 @@ function otherAnswer(label, ...texts) {
 
 // What `trend` or `compare` finds, in its own words.
 function findingOf({headline, sentences: found, notes}) {
-  const lines = found.map(({alarm, text}) => paragraph(alarm ? "finding alarm" : "finding", alarm ? "▲ " : "◆ ", text));
+  const lines = found.map(({alarm, text}) =>
+    paragraph(alarm ? "finding alarm" : "finding", alarm ? "▲ " : "◆ ", text));
   return {
     headline, tiles: [],
-    details: [...withFold(lines, 6, "findings"), ...withFold(notes.map((note) => paragraph("quiet", note)), 3, "notes")],
+    details: [...withFold(lines, 6, "findings"),
+      ...withFold(notes.map((note) => paragraph("quiet", note)), 3, "notes")],
   };
 }
 
