@@ -54,6 +54,7 @@ TraceSite read_trace_site(const std::filesystem::path& file, std::size_t number)
           .shows_dest = burst.faults_counted || burst.memory == Memory::pinned,
           .shows_memory = burst.memory != Memory::unknown,
           .burst_s = burst.transfer,
+          .link_s = static_cast<double>(burst.bytes) / site.rate,
           .without_wait = forecast_for(*inspection, site, process, {.unwaited = true}),
           .with_speedup = [inspection, number, process](double speedup) {
             return forecast_for(*inspection, inspection->sites[number - 1], process,

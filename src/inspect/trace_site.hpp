@@ -32,6 +32,7 @@ struct TraceSite {
   bool shows_dest = false;    // otherwise the method's is assumed
   bool shows_memory = false;  // likewise
   double burst_s = 0;         // that burst's transfer in the trace, without the wait for earlier work
+  double link_s = 0;          // the least that its bytes take, at the rate that `inspect` assumes
 
   Forecast without_wait;
   std::function<Forecast(double speedup)>

@@ -283,6 +283,8 @@ TEST_F(Diagnosis, PutsItsGainIntoTheTracesReplay) {
   EXPECT_THAT(said(find(script)),
               AllOf(HasSubstr("Without the wait, a step of 20.0 ms becomes 12.0 ms"),
                     HasSubstr("with reuse-destination, a step of 20.0 ms becomes 17.0 ms")));
+  options.site->link_s = 0.009;
+  EXPECT_THAT(said(find(script)), HasSubstr("with reuse-destination, a step of 20.0 ms becomes 19.0 ms"));
   device = scripted_gpu();
   EXPECT_THAT(said(find(script)), HasSubstr("with reuse-destination, a step of 20.0 ms becomes 12.5 ms"));
 }

@@ -112,6 +112,15 @@ TEST(ModeMap, ATieIsNotSureGoesToTheSimplestModeAndIsNoCrossover) {
   EXPECT_THAT(map.crossovers, testing::IsEmpty());
 }
 
+TEST(ModeMap, ATieAtOneSizeMakesNoThreshold) {
+  const ModeMap map = scripted_map([](Mode mode, double bytes) {
+    return bytes * (mode == Mode::gather || (mode == Mode::batched && bytes == 4096) ? 1e-10 : 3e-10);
+  });
+  EXPECT_THAT(map.cells, testing::Each(testing::Field(&MapCell::mode, Mode::gather)));
+  EXPECT_FALSE(map.cells[2].sure);
+  EXPECT_THAT(map.crossovers, testing::IsEmpty());
+}
+
 TEST(Sweep, ASmallGainCountsOnlyIfTheCommandsCanAccountForIt) {
   EXPECT_THAT(scripted_sweep({.luck = 1.09}).headline, testing::HasSubstr("Batching would not help"));
   EXPECT_THAT(scripted_sweep({.noise = 0.5}).headline, testing::HasSubstr("Batching would not help"));

@@ -43,11 +43,14 @@ void find_second_fix(DiagnoseFinding& finding) {
 }
 
 // Without the device, only the host's share was measured. What the fix saves of that comes off the trace's
-// time.
+// time, down to what the link needs.
 inspect::Forecast forecast_of(const DiagnoseFinding& finding, const inspect::TraceSite& site) {
   const double before = finding.arms.front().frame_seconds();
-  const double whole = finding.run_facts.device.host_only ? std::max(site.burst_s, before) : before;
-  return site.with_speedup(whole / (whole - before + finding.advised().frame_seconds()));
+  const double after = finding.advised().frame_seconds();
+  if (!finding.run_facts.device.host_only) return site.with_speedup(before / after);
+  const double share = 1 - (before - after) / std::max(site.burst_s, before);
+  const double link_share = site.link_s < site.burst_s ? site.link_s / site.burst_s : 1;
+  return site.with_speedup(1 / std::max(share, link_share));
 }
 
 void hold_against_target(DiagnoseFinding& finding, double target_fps) {

@@ -138,7 +138,8 @@ void add_opening(Answer& answer, const DiagnoseFinding& finding) {
   if (verdict.fix) {
     answer.conclude(fix_sentence(finding, *verdict.fix));
     if (finding.forecast)
-      answer.conclude(fmt::format("In the trace, with {}, {}.", verdict.fix->planned.name(),
+      answer.conclude(fmt::format("In the trace this read takes {}, and with {}, {}.",
+                                  format_seconds(finding.options.site->burst_s), verdict.fix->planned.name(),
                                   forecast_clause(*finding.forecast)));
   } else if (verdict.bottleneck == Cause::elsewhere) {
     answer.conclude(elsewhere_sentence(finding));

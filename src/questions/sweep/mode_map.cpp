@@ -6,7 +6,7 @@
 #include <array>
 #include <cmath>
 #include <iterator>
-#include <optional>
+#include <span>
 #include <utility>
 
 #include "base/units.hpp"
@@ -35,11 +35,31 @@ bool surely_beats(const Arm& one, const Arm& other) {
 
 Mode mode_of(const Arm& arm) { return arm.measured[axis::mode]; }
 
+bool is_unbeaten(const std::vector<Arm>& arms, const Arm& arm) {
+  const Arm& fastest = *std::ranges::min_element(arms, {}, &Arm::frame_seconds);
+  return &arm == &fastest || !surely_beats(fastest, arm);
+}
+
 // `arms` are in the order of modes_by_labour.
 const Arm& simplest_unbeaten(const std::vector<Arm>& arms) {
-  const Arm& fastest = *std::ranges::min_element(arms, {}, &Arm::frame_seconds);
-  return *std::ranges::find_if(
-      arms, [&](const Arm& arm) { return &arm == &fastest || !surely_beats(fastest, arm); });
+  return *std::ranges::find_if(arms, [&](const Arm& arm) { return is_unbeaten(arms, arm); });
+}
+
+const Arm& arm_in(const std::vector<Arm>& arms, Mode mode) { return *std::ranges::find(arms, mode, mode_of); }
+
+// A mode for each size of one count. One that would last for a single size gives way to a neighbour's that is
+// as good, or noise would make two thresholds.
+std::vector<Mode> winners_of(std::span<const std::vector<Arm>> row) {
+  std::vector<Mode> modes(row.size());
+  std::ranges::transform(row, modes.begin(),
+                         [](const auto& arms) { return mode_of(simplest_unbeaten(arms)); });
+  for (std::size_t i = 1; i + 1 < row.size(); ++i) {
+    if (modes[i] == modes[i - 1] || modes[i] == modes[i + 1]) continue;
+    for (const Mode neighbour : {modes[i + 1], modes[i - 1]}) {
+      if (is_unbeaten(row[i], arm_in(row[i], neighbour))) modes[i] = neighbour;
+    }
+  }
+  return modes;
 }
 
 std::vector<Arm> measure_cell(const Case& read, const std::vector<Mode>& modes, std::size_t count,
@@ -62,17 +82,11 @@ struct Border {
   bool both_sure = false;  // each mode surely beats the other on its own side
 };
 
-std::optional<Border> border_between(const std::vector<Arm>& below, const std::vector<Arm>& above,
-                                     const MapCell& low, const MapCell& high) {
-  if (low.count != high.count || low.mode == high.mode) return {};
-  const auto wins = [](const std::vector<Arm>& arms, Mode one, Mode other) {
-    return surely_beats(*std::ranges::find(arms, one, mode_of), *std::ranges::find(arms, other, mode_of));
-  };
-  const bool wins_below = wins(below, low.mode, high.mode);
-  const bool wins_above = wins(above, high.mode, low.mode);
-  if (!wins_below && !wins_above) return {};
-  return Border{
-      {low.count, high.bytes, low.mode, high.mode, !wins_above}, low.bytes, wins_below && wins_above};
+Border border_between(const std::vector<Arm>& below, const std::vector<Arm>& above, const MapCell& low,
+                      const MapCell& high) {
+  const bool wins_below = surely_beats(arm_in(below, low.mode), arm_in(below, high.mode));
+  const bool wins_above = surely_beats(arm_in(above, high.mode), arm_in(above, low.mode));
+  return {{low.count, high.bytes, low.mode, high.mode, !wins_above}, low.bytes, wins_below && wins_above};
 }
 
 // To 64 B where that changes little, since people use such sizes.
@@ -126,22 +140,31 @@ ModeMap map_modes(const Case& read, std::vector<std::size_t> counts, std::vector
         map.cells.push_back({count, bytes});
     }
   }
+  std::vector<std::vector<Arm>> measured;
+  measured.reserve(map.cells.size());
+  const double share = cells_portion / static_cast<double>(map.cells.size());
+  for (const MapCell& cell : map.cells) {
+    const double portion = share / (1 - share * static_cast<double>(measured.size()));
+    measured.push_back(measure_cell(read, modes, cell.count, cell.bytes, trials, portion));
+    map.arms.insert(map.arms.end(), measured.back().begin(), measured.back().end());
+  }
   std::vector<Border> borders;
-  std::vector<Arm> before;
-  for (std::size_t i = 0; i < map.cells.size(); ++i) {
-    MapCell& cell = map.cells[i];
-    const double share = cells_portion / static_cast<double>(map.cells.size());
-    auto arms = measure_cell(read, modes, cell.count, cell.bytes, trials,
-                             share / (1 - share * static_cast<double>(i)));
-    const Arm& winner = simplest_unbeaten(arms);
-    cell.mode = mode_of(winner);
-    cell.seconds = winner.frame_seconds();
-    cell.sure = std::ranges::all_of(
-        arms, [&](const Arm& arm) { return &arm == &winner || surely_beats(winner, arm); });
-    if (const auto border = i > 0 ? border_between(before, arms, map.cells[i - 1], cell) : std::nullopt)
-      borders.push_back(*border);
-    map.arms.insert(map.arms.end(), arms.begin(), arms.end());
-    before = std::move(arms);
+  std::size_t first = 0;
+  for (const auto count : counts) {
+    const auto cells =
+        std::span(map.cells).subspan(first, std::ranges::count(map.cells, count, &MapCell::count));
+    const auto row = std::span(measured).subspan(first, cells.size());
+    const auto winners = winners_of(row);
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const Arm& winner = arm_in(row[i], winners[i]);
+      cells[i].mode = winners[i];
+      cells[i].seconds = winner.frame_seconds();
+      cells[i].sure = std::ranges::all_of(
+          row[i], [&](const Arm& arm) { return &arm == &winner || surely_beats(winner, arm); });
+      if (i > 0 && winners[i] != winners[i - 1])
+        borders.push_back(border_between(row[i - 1], row[i], cells[i - 1], cells[i]));
+    }
+    first += cells.size();
   }
   // Sizes that are eight times apart take three steps.
   for (std::size_t i = 0; i < borders.size(); ++i)

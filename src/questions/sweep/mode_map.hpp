@@ -11,7 +11,7 @@ namespace readbench {
 struct MapCell {
   std::size_t count = 0;
   std::size_t bytes = 0;       // of one piece
-  Mode mode = Mode::per_core;  // the simplest that no other surely beats
+  Mode mode = Mode::per_core;  // one that no other surely beats: a neighbour's, or else the simplest
   double seconds = 0;
   bool sure = false;  // it surely beats all the others
 };

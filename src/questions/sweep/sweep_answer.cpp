@@ -67,7 +67,7 @@ void add_map(Document& body, const SweepFinding& finding) {
       if (cell != map.cells.end()) winners.insert(cell->mode);
     }
   }
-  std::vector<std::string> legend{"With a ?, another way is about as fast, and the simpler is shown"};
+  std::vector<std::string> legend{"With a ?, another way is about as fast"};
   for (const Mode mode : winners)
     legend.push_back(mode_names(mode) + " is " + meaning_of(mode, finding.run_facts.device.host_only));
   body.gap();
