@@ -205,7 +205,8 @@ def judge_by_ttnn(tensors: dict[str, dict[str, Any]], options: argparse.Namespac
     """A mock device has no copy and no link, and the fix changes neither. So the time saved is compared."""
     lines = output_of(ROOT / "scripts/ttnn.sh", "python", ROOT / "examples/slow_readback/ttnn_loop.py",
                       *map(json.dumps, tensors.values())).splitlines()
-    print_header("Tensor", "ttnn.to_torch, ms", "readbench.to_torch, ms", "Saved, ms", "Said to be saved, ms", "Error")
+    print_header("Tensor", "ttnn.to_torch, ms", "readbench.to_torch, ms", "Saved, ms", "Said to be saved, ms", "Error",
+                 "ttnn's page faults")
     ratios: list[float] = []
     for (name, wanted), line in zip(tensors.items(), filter(lambda line: line.startswith("{"), lines), strict=True):
         real = json.loads(line)
@@ -218,7 +219,7 @@ def judge_by_ttnn(tensors: dict[str, dict[str, Any]], options: argparse.Namespac
         said, saved = [frame["baseline"] - frame[fix] for frame in frames], real["before_s"] - real["after_s"]
         ratios += [seconds / saved for seconds in said]
         print_row(f"`{name}`", *(1e3 * s for s in (real["before_s"], real["after_s"], saved, median(said))),
-                  f"{median(said) / saved - 1:+.0%}")
+                  f"{median(said) / saved - 1:+.0%}", real["faults_before"])
     print(f"\nThe median error is {median_error(ratios)}, and {share(abs(ratio - 1) <= 0.25 for ratio in ratios)} of "
           "the runs are within 25%.")
 

@@ -8,6 +8,7 @@ Mock devices skip the read itself, so neither time has the copy or the link in i
 """
 
 import json
+import resource
 import statistics
 import sys
 import time
@@ -64,9 +65,13 @@ def measure(devices: Any, wanted: dict[str, Any]) -> dict[str, Any]:
                                     ttnn.ConcatMesh2dToTensor(mesh, tuple(grid), tuple(dims)))
     calls = [partial(module.to_torch, tensor, **options) for module in (ttnn, readbench)]
     before, after = map(statistics.median, zip(*([turn(call) for call in calls] for _ in range(ROUNDS))))
+    faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+    for _ in range(4):
+        calls[0]()
+    faults = (resource.getrusage(resource.RUSAGE_SELF).ru_minflt - faults) // 4
     printed = f"{tensor}\n{tensor.memory_config()}"
     ttnn.deallocate(tensor)
-    return {"printed": printed, "before_s": before, "after_s": after}
+    return {"printed": printed, "before_s": before, "after_s": after, "faults_before": faults}
 
 
 def main() -> None:
