@@ -36,7 +36,7 @@ def our_rates(device: str, size: str) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=5, help="each figure is the median of this many")
-    parser.add_argument("--bytes", default="256MiB", help="of our copy; like clpeak's, it must outgrow every cache")
+    parser.add_argument("--bytes", default="512MiB", help="of our copy; the default is the size of clpeak's")
     parser.add_argument("--device", default="opencl:0", help="as readbench names it")
     parser.add_argument("--clpeak", type=int, nargs=2, default=[0, 0], metavar=("PLATFORM", "DEVICE"),
                         help="the same device, as clpeak numbers it")

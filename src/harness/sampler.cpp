@@ -210,16 +210,18 @@ Sample Sampler::take_undisturbed(std::size_t index, Ranks& ranks, bool observed)
 }
 
 void Sampler::warm_up_all(std::optional<std::size_t> first_contender) {
-  const auto start = clock_.now();
+  auto start = clock_.now();
   std::size_t warmed = 0;
   while (warmed < arms_.size()) {
+    // The first arm also pays for the first touch of the buffers that all share.
+    if (warmed == 1) start = clock_.now();
     const double seconds = warm_up(warmed);
     Sample unused;
     finish(warmed++, unused);
     // The other contenders find their buffers ready, and cold code is nothing beside so long a run.
     if (first_contender && warmed > *first_contender && seconds > 10 * brief_seconds) break;
   }
-  hooks_.pace((clock_.now() - start) / warmed);
+  hooks_.pace((clock_.now() - start) / std::max<std::size_t>(warmed - 1, 1));
 }
 
 std::vector<std::vector<Sample>> Sampler::rounds(Nanoseconds budget, const RoundLimits& limits,

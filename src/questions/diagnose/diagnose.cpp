@@ -116,16 +116,14 @@ DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePl
 DiagnoseFinding ask(const DiagnoseOptions& options, RunContext& context, RunLog& log) {
   ArmRunner runner(options.question, context, log, options.seconds);
   runner.require_room();
-  // Each fix is tried and then measured. Some are much shorter than the baseline, and some are tried again.
-  const auto fixes = std::ranges::count_if(all_fixes(), [&](const Fix& fix) {
-    return fix.change != nullptr && fix.applies(options.question.scenario);
-  });
-  runner.expect_runs(static_cast<double>((fixes + 2) * (rough_rounds + least_rounds + 2)));
-  const DiagnosePlan plan = plan_diagnose(
-      options.question,
-      {.why_not = [&](const Case& measured) { return why_not_here(measured, context); },
-       .measure = [&](const std::vector<Case>& cases,
-                      double portion) { return runner.try_out(cases, portion, rough_rounds); }});
+  const Trials trials{
+      .why_not = [&](const Case& measured) { return why_not_here(measured, context); },
+      .measure = [&](const std::vector<Case>& cases,
+                     double portion) { return runner.try_out(cases, portion, rough_rounds); }};
+  // Each fix is tried and then measured, beside the baseline, its control and the fixes together.
+  const std::size_t arms_in_all = count_fixes(options.question, trials) + 3;
+  runner.expect_runs(static_cast<double>(arms_in_all * (rough_rounds + least_rounds + 2)));
+  const DiagnosePlan plan = plan_diagnose(options.question, trials);
   for (const auto& [measured, reason] : plan.skipped) runner.skip(measured, reason);
   auto arms = runner.compare(plan.cases());
   auto finding = find_bottleneck(options, plan, std::move(arms), runner.run_facts());

@@ -79,6 +79,15 @@ std::vector<Case> DiagnosePlan::cases() const {
   return all;
 }
 
+std::size_t count_fixes(const Question& question, const Trials& trials) {
+  const Scenario& before = question.scenario;
+  return std::ranges::count_if(all_fixes(), [&](const Fix& fix) {
+    if (fix.change == nullptr || !fix.applies(before)) return false;
+    const Scenario after = fix.change(before);
+    return !needs_absent_device(fix, before, after) && !trials.why_not(question.readback(after));
+  });
+}
+
 // A fix that is lost in the baseline's time can matter once another is in, and two that each help can undo
 // each other. So the fixes are combined as a user would: make the best, and ask again.
 DiagnosePlan plan_diagnose(const Question& question, const Trials& trials) {

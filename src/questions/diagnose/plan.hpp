@@ -33,6 +33,9 @@ struct DiagnosePlan {
   [[nodiscard]] std::vector<Case> cases() const;
 };
 
+// How many single fixes the plan will have. It measures nothing.
+std::size_t count_fixes(const Question& question, const Trials& trials);
+
 DiagnosePlan plan_diagnose(const Question& question, const Trials& trials);
 
 }  // namespace readbench
