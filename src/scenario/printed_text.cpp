@@ -45,6 +45,7 @@ std::string plain_text(std::string_view pasted) {
     }
     pasted.remove_prefix(taken);
   }
+  replace_all(plain, "\u00A0", " ");  // as a browser or a chat copies a space
   return lower(plain);
 }
 

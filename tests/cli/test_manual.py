@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -33,10 +34,13 @@ def test_the_commands_run(readbench, page):
     hurried.parent.mkdir()
     hurried.write_text(HURRIED.format(program=shlex.quote(str(readbench.path))))
     hurried.chmod(0o755)
+    path = f"{hurried.parent}:{readbench.path.parent}:{os.environ['PATH']}"
+    if "slow_readback_opencl" in "".join(commands_of(page)) and not shutil.which("slow_readback_opencl", path=path):
+        pytest.skip("the OpenCL example is not built")
     lacks = []
     for block in commands_of(page):
         done = subprocess.run(["bash", "-euo", "pipefail", "-c", block], cwd=readbench.folder, capture_output=True,
-                              text=True, env={**os.environ, "PATH": f"{hurried.parent}:{os.environ['PATH']}"})
+                              text=True, env={**os.environ, "PATH": path})
         if done.returncode == 4 and re.search("opencl|Chart.js", done.stderr, re.IGNORECASE):
             lacks.append(done.stderr)
         else:

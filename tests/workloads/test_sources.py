@@ -109,6 +109,7 @@ def test_the_join_of_a_mesh_is_printed_given_or_assumed(readbench):
 
 @pytest.mark.parametrize("name", ["sharded", "mesh-2x4"])
 @pytest.mark.parametrize("pasted", [
+    lambda text: text.replace(" ", "\u00a0"),
     lambda text: "\x1b[32m2026-10-01 12:00:00.123\x1b[0m | \x1b[1mINFO\x1b[0m | a.b:f:1 - \x1b[1m" + text + "\x1b[0m",
     lambda text: re.sub(r"\d+|[A-Z_]{4,}", lambda word: f"\x1b[1;36m{word[0]}\x1b[0m", text),
     lambda text: "[32m12:00[0m layout.py:7 [1m" + text + "[0m",
