@@ -117,7 +117,7 @@ def test_the_join_of_a_mesh_is_printed_given_or_assumed(readbench):
     lambda text: "y = ttnn.to_torch(out, dtype=torch.float32) gave torch.Size([7, 9]) for " + text,
     lambda text: ">>> out = ttnn.to_memory_config(ttnn.to_layout(x, ttnn.TILE_LAYOUT), ttnn.L1_MEMORY_CONFIG)\n" + text,
     lambda text: json.dumps({"message": "\x1b[1m" + text}),
-], ids=["logger", "highlighted", "escapes lost", "every line", "to_torch", "code", "json"])
+], ids=["no-break spaces", "logger", "highlighted", "escapes lost", "every line", "to_torch", "code", "json"])
 def test_a_print_as_people_paste_it(readbench, name, pasted):
     text = real_print(name).partition("TensorTopology")[0]
     assert one(readbench, "--tensor", "-", input=pasted(text)) == one(readbench, "--tensor", text)
