@@ -114,7 +114,7 @@ def _read_in_one_pass(tensor: Any, buffers: list[Any], arrangement: Arrangement,
     return _finished(torch.from_numpy(array), request)
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def _agrees_with_ttnn(dtype: Any, layout: Any) -> bool:
     """Whether this version of ttnn is one that we know: we read a small mesh of this kind exactly as it does."""
     import torch

@@ -98,9 +98,10 @@ std::string link_headline(const LinkFinding& link, const DeviceInfo& device) {
 void add_link(Answer& answer, const LinkFinding& link, const LinkArms& arms) {
   constexpr std::size_t most_columns = 6;
   if (link.round_trip_seconds && link.half_peak_bytes) {
-    answer.conclude(fmt::format("The smallest read takes {}, and one of {} reaches half of the peak of pinned reads, {}.",
-                                format_seconds(*link.round_trip_seconds), format_size(*link.half_peak_bytes),
-                                format_rate(link.peak_of_sizes)));
+    answer.conclude(
+        fmt::format("The smallest read takes {}, and one of {} reaches half of the peak of pinned reads, {}.",
+                    format_seconds(*link.round_trip_seconds), format_size(*link.half_peak_bytes),
+                    format_rate(link.peak_of_sizes)));
   }
   Document& body = answer.body;
   body.gap();
