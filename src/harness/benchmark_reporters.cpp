@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "harness/name_filter.hpp"
 #include "results/encoding.hpp"

@@ -80,7 +80,7 @@ def test_the_fastest_mode_is_shown_for_each_size_and_count(readbench, page):
     crossovers = [{"count": 8, "bytes": 2048, "below": "gather", "above": "per-core"}]
     page.open(write_pair(readbench.folder, {"a": 1}, verdict={"winners": winners, "crossovers": crossovers}))
     assert page.texts("#winners td") == ["64 B", "gather1.00 µs", "64 KiB", "per-core?1.00 µs"]
-    assert page.text("#winners li") == "With 8 pieces, gather wins below 2 KiB, and per-core above."
+    assert page.text("#winners li") == "With 8 pieces, use gather under 2 KiB, and from there per-core."
 
 
 def test_stages_of_repetitions_add_up_to_the_median(readbench, page):

@@ -91,7 +91,8 @@ function answerFigures(run) {
 }
 
 function answerOf(run) {
-  const how = howOf(run, run.verdict.fix);
+  const advice = howOf(run, run.verdict.fix);
+  const how = advice && !run.findings.some((text) => text.includes(advice.textContent)) && advice;
   return {
     headline: run.headline || run.summary, tiles: answerTiles(run),
     details: [

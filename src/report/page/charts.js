@@ -108,7 +108,7 @@ function addBarChart(parent, spec) {
     const left = widestText(rows.map((row) => row.label)) + 12;
     const right = widestText(rows.map((row) => row.text)) + 14;
     const above = left + right > 0.5 * width;
-    const top = 4 + 15 * references.length;
+    const top = 7 + 15 * references.length;
     const reach = [...lengths, ...rows.flatMap((row) => [row.high, row.mark]).filter((value) => value > 0)];
     const tooltip = {callbacks: {
       label: (item) => `${item.dataset.label}: ${axis.format(item.raw)}`,
@@ -180,7 +180,7 @@ function addLineChart(parent, spec) {
       })),
     },
     options: {
-      layout: {padding: {top: 10 + 15 * references.length, right: 6}},
+      layout: {padding: {top: 13 + 15 * references.length, right: 6}},
       interaction: {mode: "nearest", intersect: false},
       scales: {x: scaleOf(x, [...points.map((point) => point.x), ...referencesOn("x")]), y: scaleOf(y, heights)},
       plugins: {

@@ -50,7 +50,8 @@ function addCoreChart(parent, run, title, cases) {
   const simulated = cases[0].figure("simulated") === 1 ? " The times include the software device's." : "";
   const counts = distinct(cases.map(coresOf)).sort((a, b) => a - b);
   const ticks = lastOf(counts) / counts[0] >= 16 ? Array.from({length: 14}, (_, i) => 4 ** i) : counts;
-  const modes = series.filter(({label}) => MODES.has(label)).map(({label}) => `${label} is ${MODES.get(label)}.`);
+  const meanings = (cases[0].axes.get("device") || "soft") === "soft" ? CARD_MODES : GPU_MODES;
+  const modes = series.filter(({label}) => meanings.has(label)).map(({label}) => `${label} is ${meanings.get(label)}.`);
   addLineChart(parent, {
     title, series, caption: sentences(INTERVAL_NOTE + hostOnly + simulated, ...modes, note),
     references: line ? [line] : [],
@@ -78,7 +79,7 @@ function showWinners(parent, run) {
     [formatBytes(bytes), ...counts.map((count) => cellOf(all.find((winner) => winner.count === count)))]);
   const crossovers = asList(run.verdict.crossovers).map(asObject).map(({count, bytes, below, above}) =>
     element("li", {},
-      `With ${counted(count, "piece")}, ${below} wins below ${formatBytes(bytes)}, and ${above} above.`));
+      `With ${counted(count, "piece")}, use ${below} under ${formatBytes(bytes)}, and from there ${above}.`));
   parent.append(
     element("figure", {}, table([["each piece"], ...counts.map((count) => [counted(count, "piece")])], rows),
       element("figcaption", {}, "A question mark means that another mode is within the noise.")),

@@ -11,10 +11,16 @@ const STAGES = [
   {name: "join", series: 6, about: "a further pass that joins the devices' parts into one tensor"},
 ];
 
-const MODES = new Map([
+const CARD_MODES = new Map([
   ["per-core", "a command and a doorbell for each core"],
   ["batched", "the same commands behind one doorbell"],
   ["gather", "one command for all cores"],
+]);
+
+const GPU_MODES = new Map([
+  ["per-core", "a copy and a wait for each piece"],
+  ["batched", "a copy for each piece, and one wait"],
+  ["gather", "a kernel that gathers, and one copy"],
 ]);
 
 // A question's run file explains its own arms. These are for plain runs.

@@ -8,7 +8,7 @@ function buildPage() {
     return;
   }
   const report = loadReport(packed);
-  const charts = [addStages, addBandwidth, addCores, addWinners, addBytes, addCases];
+  const charts = [addStages, addBandwidth, addWinners, addCores, addBytes, addCases];
   const across = [addHosts, addHistory];
   const middle = report.finding ? [...across, ...charts] : [...charts, ...across];
   for (const add of [addVerdict, ...middle, addWarnings, addSetup, addRows]) {

@@ -82,7 +82,7 @@ function referenceLines(references) {
     const labels = references.map((reference, i) => {
       const pixel = (value) => chart.scales[reference.axis].getPixelForValue(value);
       const at = pixel(reference.value);
-      const y = top - 9 - 15 * i;
+      const y = top - 12 - 15 * i;
       context.font = chartFont("600");
       const text = shortened(context, reference.label, chart.width - 30);
       const width = context.measureText(text).width;
