@@ -3,6 +3,7 @@
 #   scripts/ttnn.sh                 builds, and runs the tests that need ttnn
 #   scripts/ttnn.sh speed [ROW...]  builds, and times readbench.to_torch against ttnn's
 #   scripts/ttnn.sh python ARG...   starts a Python that has ttnn, torch, pytest and build/'s readbench
+#   scripts/ttnn.sh install         only installs
 # READBENCH_TTNN_VERSION chooses another release of ttnn.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
@@ -52,8 +53,9 @@ case ${1:-test} in
     with_ttnn "$root/scripts/ttnn/speed.py" "${@:2}"
     ;;
   python) with_ttnn "${@:2}" ;;
+  install) [[ -e $prefix/.done ]] || install_ttnn ;;
   *)
-    echo "usage: scripts/ttnn.sh [test | speed [ROW...] | python ARG...]" >&2
+    echo "usage: scripts/ttnn.sh [test | speed [ROW...] | python ARG... | install]" >&2
     exit 2
     ;;
 esac

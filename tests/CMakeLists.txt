@@ -34,6 +34,10 @@ function(readbench_program_test file)
   add_test(NAME ${name} COMMAND ${READBENCH_PYTEST} -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${file})
   set_tests_properties(${name} PROPERTIES LABELS "program;${ARGN}" TIMEOUT 500 ENVIRONMENT
     "READBENCH_BUILD=${PROJECT_BINARY_DIR};READBENCH_TEST_DATA=${READBENCH_TEST_DATA};PYTHONDONTWRITEBYTECODE=1")
+  # The longest start first, so that none is left to run alone at the end.
+  if(name MATCHES "^test_(devices|manual|questions|install|hosts)$")
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
 endfunction()
 
 add_subdirectory(kernels)
