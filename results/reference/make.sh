@@ -7,13 +7,13 @@ scripts/run.sh --version
 
 fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
-root=$PWD
+ln -s "$PWD/examples" "$fresh"
 export PATH=$PWD/build/bin:$PATH
 (
   cd "$fresh"
   ask() { readbench "${@:2}" --name "$1" | tee "$1.txt"; }
   ask diagnose diagnose
-  ask logits diagnose --tensor "@$root/examples/ttnn/logits.txt"
+  ask logits diagnose --tensor @examples/ttnn/logits.txt
   ask ceiling ceiling
   ask link ceiling --device opencl:0
   ask sweep sweep --device opencl:0
