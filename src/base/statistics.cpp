@@ -62,8 +62,12 @@ Estimate median_estimate(std::span<const double> values) {
 }
 
 Estimate paired_speedup(std::span<const double> baseline, std::span<const double> arm) {
-  return bootstrap(std::min(baseline.size(), arm.size()),
-                   [&](auto rounds) { return median_at(baseline, rounds) / median_at(arm, rounds); });
+  const Estimate paired = bootstrap(std::min(baseline.size(), arm.size()), [&](auto rounds) {
+    return median_at(baseline, rounds) / median_at(arm, rounds);
+  });
+  // An arm that stopped early has fewer rounds, and its gain must still agree with the two times beside it.
+  const double value = median(baseline) / median(arm);
+  return {value, std::min(paired.low, value), std::max(paired.high, value)};
 }
 
 }  // namespace readbench

@@ -279,7 +279,7 @@ Exit put_question(const QuestionKind& kind, const Arguments& typed) {
   std::erase_if(own.values, [&](const auto& flag) { return is_foreign(flag.first, kind); });
   const QuestionInput input = question_input(own, kind.measures, kind.cores_help.empty());
   const Preset* const preset = input.chosen.preset;
-  DeviceShare share = share_from(own, input.chosen.unchanged_preset());
+  DeviceShare share = input.share();
   // Plain bytes have no pages to look a card's rate up by.
   if (const auto link = input.chosen.scenario.workload.link_rate();
       link && !share.link_rate && kind.measures == Measures::limits)
@@ -313,7 +313,7 @@ Exit put_question(const QuestionKind& kind, const Arguments& typed) {
 }
 
 Command command_of(const QuestionKind& kind) {
-  const Flags time{{"--time", "SECONDS", "For the whole question; six rounds are always measured"}};
+  const Flags time{{"--time", "SECONDS", "For the whole question; what may win always gets six rounds"}};
   const Flags forms{{"--details", "", "Print all that the short answer leaves out"},
                     {"--markdown", "", "Print Markdown, to paste into a pull request"},
                     {"--html", "FILE", "Also write the answer as a page with charts"}};

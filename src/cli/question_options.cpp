@@ -42,6 +42,25 @@ MethodSpec with_shown(MethodSpec given, const ChosenWorkload& chosen) {
   return given;
 }
 
+struct CommandCost {
+  double seconds;
+  const char* source;
+};
+
+// Without the GPU, many copies would look free, and the answer would name some lesser bottleneck.
+std::optional<CommandCost> gpu_command_cost(const QuestionInput& input) {
+  const Scenario& scenario = input.chosen.scenario;
+  const std::size_t commands = scenario.workload.commands();
+  if (input.measures != Measures::program || scenario.runtime == Runtime::tt_metal || commands == 1 ||
+      input.arguments.has("--command-cost"))
+    return {};
+  // Other reads spend their time on more than the command.
+  if (const auto& site = input.chosen.source.site;
+      site && site->cause == Cause::commands && site->burst_s > site->link_s)
+    return CommandCost{ratio_of(site->burst_s - site->link_s, commands), "in the trace"};
+  return CommandCost{6e-6, "on a V100"};  // a small cudaMemcpy, in gdrcopy's README
+}
+
 void list_assumptions(Question& question, const MethodSpec& known) {
   auto& assumed = question.assumed;
   const Scenario& scenario = question.scenario;
@@ -60,13 +79,19 @@ std::vector<DeviceName> QuestionInput::devices(const Ranks& ranks) const {
   return {{}};
 }
 
+DeviceShare QuestionInput::share() const {
+  DeviceShare known = share_from(arguments, chosen.unchanged_preset());
+  if (const auto cost = gpu_command_cost(*this)) known.command_seconds = cost->seconds;
+  return known;
+}
+
 Question QuestionInput::on(const DeviceName& device) const {
   const MethodSpec given = method_spec_from(arguments);
   Question question{.scenario = chosen.scenario, .assumed = chosen.assumed, .timing = timing_from(arguments)};
   Scenario& scenario = question.scenario;
   scenario.device = device;
   scenario.runtime = runtime_on(device, scenario.runtime);
-  if (device.soft()) scenario.share = share_from(arguments, chosen.unchanged_preset());
+  if (device.soft()) scenario.share = share();
   if (measures == Measures::limits) {
     scenario.method = {.dest = Dest::reused};
     scenario.workload.mesh = {};
@@ -84,6 +109,9 @@ Question QuestionInput::on(const DeviceName& device) const {
   if (scenario.share.link_rate && !arguments.has("--link-rate"))
     question.assumed.push_back(
         fmt::format("a link of {} (--link-rate)", format_rate(*scenario.share.link_rate)));
+  if (const auto cost = gpu_command_cost(*this); cost && device.soft())
+    question.assumed.push_back(
+        fmt::format("{} a copy, as {} (--command-cost)", format_seconds(cost->seconds), cost->source));
 
   if (device.soft() && scenario.method.host_memory != HostMemory::pageable) {
     if (given.host_memory) {

@@ -23,6 +23,9 @@ struct QuestionInput {
   // Unavailable.
   [[nodiscard]] std::vector<DeviceName> devices(const Ranks& ranks) const;
 
+  // What `soft` adds for the device: the user's figures, or else a preset's link and a GPU's cost of a copy.
+  [[nodiscard]] DeviceShare share() const;
+
   // Throws UsageError.
   [[nodiscard]] Question on(const DeviceName& device) const;
 

@@ -70,6 +70,9 @@ struct Operation {
   // The card's published rate for these pages, in bytes a second. The user's own rate comes first.
   std::optional<double> link_rate;
 
+  // Kernels that the real device would launch, and that `soft` does without. Each costs it a command.
+  std::size_t unseen_launches = 0;
+
   // Of a mesh. They all work at once, each at that rate, on equal parts of the bytes and the commands.
   std::size_t devices = 1;
 

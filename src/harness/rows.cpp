@@ -165,8 +165,9 @@ void add_time_rows(Result& result, const Observation& seen, const Operation& ope
     // A real device's share is in the time already.
     const DeviceShare known{given.link_rate ? given.link_rate : operation.link_rate, given.command_seconds};
     if (operation.host_only) {
+      const double commands = rows.at("commands") + static_cast<double>(operation.unseen_launches);
       typed.device_share_seconds =
-          ratio_of(known.seconds(rows.at("moved_bytes"), rows.at("commands")), operation.devices);
+          ratio_of(known.seconds(rows.at("moved_bytes"), commands), operation.devices);
     }
     if (typed.device_share_seconds > 0) rows.add("device_share(s)", typed.device_share_seconds);
     rows.add("frames_per_second", 1 / typed.frame_seconds(time.value));

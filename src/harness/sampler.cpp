@@ -19,6 +19,9 @@ namespace {
 constexpr double brief_seconds = 1e-3;
 constexpr auto settling_time = std::chrono::milliseconds(2);
 
+// Cold code is nothing beside a run this long.
+constexpr double long_seconds = 10e-3;
+
 // An operation this short is repeated within a sample.
 constexpr double tiny_seconds = 10e-6;
 
@@ -209,25 +212,39 @@ Sample Sampler::take_undisturbed(std::size_t index, Ranks& ranks, bool observed)
   }
 }
 
-void Sampler::warm_up_all(std::optional<std::size_t> first_contender) {
-  auto start = clock_.now();
-  std::size_t warmed = 0;
-  while (warmed < arms_.size()) {
-    // The first arm also pays for the first touch of the buffers that all share.
-    if (warmed == 1) start = clock_.now();
-    const double seconds = warm_up(warmed);
-    Sample unused;
-    finish(warmed++, unused);
-    // The other contenders find their buffers ready, and cold code is nothing beside so long a run.
-    if (first_contender && warmed > *first_contender && seconds > 10 * brief_seconds) break;
+double Sampler::warm_up_and_check(std::size_t arm) {
+  const double seconds = warm_up(arm);
+  Sample unused;
+  finish(arm, unused);
+  return seconds;
+}
+
+// The first arm pays for the first touch of the buffers that all share. If its run is long and time is short,
+// the others go without, unless they have threads or a runtime that may start slowly.
+void Sampler::warm_up_all(Nanoseconds round_budget) {
+  const auto start = clock_.now();
+  const bool is_long = warm_up_and_check(0) > long_seconds;
+  const auto first_end = clock_.now();
+  if (is_long && (first_end - start) * arms_.size() > round_budget &&
+      std::ranges::all_of(operations_, &Operation::sole_worker))
+    return;
+  for (std::size_t arm = 1; arm < arms_.size(); ++arm) warm_up_and_check(arm);
+  if (arms_.size() > 1) hooks_.pace((clock_.now() - first_end) / (arms_.size() - 1));
+}
+
+// An arm that went without a warm-up gets it after all if its run turns out to be short.
+Sample Sampler::take_first(std::size_t arm, Ranks& ranks) {
+  if (arms_[arm].warm_ups == 0) {
+    if (Sample sample = take_undisturbed(arm, ranks, true); sample.seconds > long_seconds) return sample;
+    warm_up_and_check(arm);
   }
-  hooks_.pace((clock_.now() - start) / std::max<std::size_t>(warmed - 1, 1));
+  return take_undisturbed(arm, ranks, true);
 }
 
 std::vector<std::vector<Sample>> Sampler::rounds(Nanoseconds budget, const RoundLimits& limits,
                                                  Ranks& ranks) {
   const auto start = clock_.now();
-  warm_up_all(limits.first_contender);
+  warm_up_all(budget / (limits.least + 1));
 
   auto order = first_numbers(arms_.size());
   std::vector<std::vector<Sample>> samples(arms_.size());
@@ -236,16 +253,21 @@ std::vector<std::vector<Sample>> Sampler::rounds(Nanoseconds budget, const Round
     shuffle_arms(order, random_);
     for (const auto arm : order) {
       if (round <= limits.least) throw_if_interrupted();
-      samples[arm].push_back(take_undisturbed(arm, ranks, round == 1));
+      samples[arm].push_back(round == 1 ? take_first(arm, ranks) : take_undisturbed(arm, ranks, false));
       const double spent = ratio_of((clock_.now() - start).count(), budget.count());
       hooks_.progress(
           std::max(std::min(spent, ratio_of(round - 1, limits.least)), ratio_of(round - 1, limits.most)));
     }
     const auto now = clock_.now();
     const double rounds_left = ratio_of((budget - (now - start)).count(), (now - round_start).count());
+    if (round == 1) hooks_.pace((now - round_start) / order.size());
     // Ranks would have to agree on who has lost.
-    if (limits.first_contender && ranks.size() == 1)
-      drop_losers(order, samples, *limits.first_contender, static_cast<double>(round) + rounds_left);
+    if (ranks.size() == 1) {
+      const double possible_rounds = static_cast<double>(round) + rounds_left;
+      if (limits.first_contender) drop_losers(order, samples, *limits.first_contender, possible_rounds);
+      if (round == loser_rounds && possible_rounds < least_rounds)
+        for (const auto arm : limits.losers) std::erase(order, arm);
+    }
     if (round < limits.least) continue;
     // Rank 0 decides, by whether another round would fit.
     const bool enough = round >= limits.most || rounds_left < 1 || pending_signal() != 0;

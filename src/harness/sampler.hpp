@@ -20,6 +20,9 @@ namespace readbench {
 inline constexpr std::size_t least_rounds = 6;
 inline constexpr std::size_t good_rounds = 30;
 
+// The fewest whose median one stray sample cannot move far.
+inline constexpr std::size_t loser_rounds = 3;
+
 // Every figure is for one run.
 struct Sample {
   double seconds = 0;
@@ -42,13 +45,16 @@ struct RoundLimits {
   // The arms from this one on do the same work on the same buffers, and only the fastest of them matter.
   // Where time is short, those that have lost get no more samples.
   std::optional<std::size_t> first_contender;
+
+  // These arms have clearly lost a trial. Where the least rounds do not fit, they get `loser_rounds`.
+  std::vector<std::size_t> losers;
 };
 
 struct SamplerHooks {
   std::function<void()> after_run = [] {};               // on the measuring thread, outside the timed span
   std::function<void(double)> progress = [](double) {};  // the fraction of the sampling that is done
 
-  // What a run costs with its preparation and its check, as soon as that is known.
+  // What a run costs with its preparation and its check, as soon as that is known and after the first round.
   std::function<void(Nanoseconds)> pace = [](Nanoseconds) {};
 
   // Must call `run`, which is one prepared run of the arm in the first round: a trial run, or a long one.
@@ -86,7 +92,9 @@ class Sampler {
   };
 
   double warm_up(std::size_t arm);
-  void warm_up_all(std::optional<std::size_t> first_contender);
+  double warm_up_and_check(std::size_t arm);
+  void warm_up_all(Nanoseconds round_budget);
+  Sample take_first(std::size_t arm, Ranks& ranks);
   Sample take(std::size_t arm, Ranks& ranks, bool observed = false);
   Sample take_undisturbed(std::size_t arm, Ranks& ranks, bool observed);
   void finish(std::size_t arm, Sample& sample);

@@ -109,14 +109,17 @@ void add_closing(Document& body, const RunFacts& run_facts, std::span<const Arm>
 
   std::set<std::string> faults;
   std::size_t rounds = arms.front().seconds.size();
+  bool stopped_early = false;
   for (const auto& arm : arms) {
+    stopped_early |= arm.seconds.size() < least_rounds;
     faults.insert(arm.placement_faults.begin(), arm.placement_faults.end());
     if (arm.seconds.size() >= least_rounds) rounds = std::min(rounds, arm.seconds.size());
   }
   body.paragraph(fmt::format("Placement {}: {}.", faults.empty() ? "verified" : "seen",
                              observed_placement(arms.front())));
   if (!faults.empty()) body.paragraph(fmt::format("Placement NOT verified: {}.", fmt::join(faults, "; ")));
-  body.paragraph(fmt::format("{} shuffled rounds{}, every byte checked, on {}.", rounds,
+  body.paragraph(fmt::format("{} shuffled rounds{}{}, every byte checked, on {}.", rounds,
+                             stopped_early ? ", or fewer for what had clearly lost" : "",
                              rounds < good_rounds ? " (--time gives more)" : "", run_facts.cpu_model));
 }
 

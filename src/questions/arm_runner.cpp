@@ -57,9 +57,14 @@ void ArmRunner::skip(const Case& measured, const std::string& reason) {
   skipped_.push_back({measured.arm, reason});
 }
 
-void ArmRunner::forecast(Nanoseconds run_time) {
+void ArmRunner::expect_runs(double runs) {
+  expected_runs_ = runs;
+  if (run_time_) forecast();
+}
+
+void ArmRunner::forecast() {
   constexpr double overrun_worth_a_note = 1.5;
-  const double seconds = spent_seconds() + std::exchange(expected_runs_, 0) * to_seconds(run_time);
+  const double seconds = spent_seconds() + std::exchange(expected_runs_, 0) * to_seconds(*run_time_);
   if (seconds <= expected_seconds_ || seconds <= spent_seconds() + 1) return;
   expected_seconds_ = seconds;
   if (seconds > overrun_worth_a_note * allowed_seconds_) {
@@ -69,27 +74,25 @@ void ArmRunner::forecast(Nanoseconds run_time) {
   }
 }
 
-std::vector<Arm> ArmRunner::measure_arms(const std::vector<Case>& cases, double portion,
-                                         const RoundLimits& limits) {
+std::vector<Arm> ArmRunner::compare(const std::vector<Case>& cases, double portion, RoundLimits limits) {
+  limits.most = most_rounds;
   constexpr double least_seconds = 1e-3;
   const double left = std::max(allowed_seconds_ - spent_seconds(), least_seconds);
   const Effort effort{.budget = from_seconds(left * portion),
-                      .rounds = limits,
-                      .pace = [this](Nanoseconds run_time) { forecast(run_time); }};
+                      .rounds = std::move(limits),
+                      .pace = [this](Nanoseconds run_time) {
+                        run_time_ = run_time;
+                        forecast();
+                      }};
   std::vector<Arm> arms;
   for (auto& result : measure(context_, cases, effort)) arms.push_back({std::move(result)});
   for (auto& arm : arms) arm.speedup = paired_speedup(arms.front().seconds, arm.seconds);
   return arms;
 }
 
-std::vector<Arm> ArmRunner::compare(const std::vector<Case>& cases, double portion,
-                                    std::optional<std::size_t> first_contender) {
-  return measure_arms(cases, portion, {.most = most_rounds, .first_contender = first_contender});
-}
-
 std::vector<Arm> ArmRunner::try_out(const std::vector<Case>& cases, double portion, std::size_t least) {
   auto* const trace = std::exchange(context_.trace, nullptr);
-  auto arms = measure_arms(cases, portion, {.most = most_rounds, .least = least});
+  auto arms = compare(cases, portion, {.least = least});
   context_.trace = trace;
   throw_if_interrupted();
   return arms;

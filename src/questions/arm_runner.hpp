@@ -14,9 +14,6 @@
 
 namespace readbench {
 
-// Enough to tell a clear gain, where a later measurement has the last word.
-inline constexpr std::size_t rough_rounds = 2;
-
 struct SkippedArm {
   std::string name;
   std::string reason;
@@ -37,6 +34,9 @@ struct Trials {
 
   // A measurement in `portion` of the time that is left.
   std::function<std::vector<Arm>(const std::vector<Case>&, double portion)> measure;
+
+  // Hears how many runs like those of the last measurement are still to come.
+  std::function<void(std::size_t runs)> expect_runs = [](std::size_t) {};
 };
 
 class ArmRunner {
@@ -56,13 +56,12 @@ class ArmRunner {
   bool admits(const Case& measured);
   void skip(const Case& measured, const std::string& reason);
 
-  // The least that the question will do, in runs as long as those of its next measurement. If they cannot fit
-  // in its time, a note then says how long it will take.
-  void expect_runs(double runs) { expected_runs_ = runs; }
+  // The least that the question has still to do, in runs as long as those of its last measurement, or else of
+  // its first. If they cannot fit in its time, a note says how long it will take.
+  void expect_runs(double runs);
 
   // Measures in `portion` of the time that is left. Each speedup is over the first arm.
-  std::vector<Arm> compare(const std::vector<Case>& cases, double portion = 1,
-                           std::optional<std::size_t> first_contender = {});
+  std::vector<Arm> compare(const std::vector<Case>& cases, double portion = 1, RoundLimits limits = {});
 
   // The same as a step towards an answer, which is never traced. A rough one may have as few as `least`
   // rounds.
@@ -78,8 +77,7 @@ class ArmRunner {
   [[nodiscard]] RunFacts run_facts() const;
 
  private:
-  std::vector<Arm> measure_arms(const std::vector<Case>& cases, double portion, const RoundLimits& limits);
-  void forecast(Nanoseconds run_time);
+  void forecast();
   [[nodiscard]] double spent_seconds() const { return to_seconds(steady_now() - start_); }
 
   const Question& question_;
@@ -89,6 +87,7 @@ class ArmRunner {
   double allowed_seconds_;
   double expected_seconds_;
   double expected_runs_ = 0;
+  std::optional<Nanoseconds> run_time_;
   Nanoseconds start_;
   std::vector<SkippedArm> skipped_;
 };

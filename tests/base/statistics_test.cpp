@@ -42,5 +42,13 @@ TEST(Statistics, IntervalsHoldTheTrueSpeedupAsOftenAsTheySay) {
   }
 }
 
+TEST(Statistics, TheGainOfAnArmThatStoppedEarlyIsStillTheRatioOfTheTwoTimes) {
+  const Estimate speedup =
+      paired_speedup(std::vector<double>{8, 8, 8, 4, 4, 4}, std::vector<double>{2, 2, 2});
+  EXPECT_DOUBLE_EQ(speedup.value, 3);
+  EXPECT_DOUBLE_EQ(speedup.low, 3);
+  EXPECT_DOUBLE_EQ(speedup.high, 4);
+}
+
 }  // namespace
 }  // namespace readbench

@@ -209,13 +209,28 @@ def test_the_devices_share_caps_the_frames(readbench):
     assert arms["batch-commands"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 1), rel=0.05)
 
 
+@pytest.mark.parametrize("flags, share, assumed", [
+    ("--blocks 500 --block-bytes 64", 500 * 6e-6, True),
+    ("--shape 500x16 --dtype f32 --reads 500", 500 * 6e-6, True),
+    ("--blocks 500 --block-bytes 64 --command-cost 20us", 500 * 20e-6, False),
+    ("--blocks 500 --block-bytes 64 --mode gather", 2 * 6e-6, True),
+    ("--shape 500x16 --dtype f32 --layout dense", 0, False),
+    ("--shape 64x32 --layout row --cores 64", 0, False),
+])
+def test_a_gpus_many_copies_are_not_free_without_the_gpu(readbench, flags, share, assumed):
+    answer = readbench.json("diagnose", *flags.split(), "--device", "soft", *QUICK)
+    baseline = readbench.cases()[by_name(answer)["baseline"]["case"]]
+    assert baseline.get("device_share(s)", 0) == pytest.approx(share)
+    assert any("--command-cost" in phrase for phrase in answer["workload"]["assumed"]) == assumed
+
+
 @pytest.mark.parametrize(
     "flags, moved, fixes",
     [
         ("--shape 64x32 --layout row --cores 64 --dest reused", 4096, ["batch-commands", "tune-copy"]),
         ("--shape 1x1x33x33 --cores 1 --kernel auto --dest pool", 8192, ["remove-padding", "strip-fused"]),
         ("--shape 64x64 --dtype bfloat8_b --to unchanged", 4352, ["batch-commands", "tune-copy", *BUFFER_FIXES]),
-        ("--blocks 16 --block-bytes 1,000 --device soft", 16000, BUFFER_FIXES),
+        ("--blocks 16 --block-bytes 1,000 --device soft", 16000, ["batch-commands", *BUFFER_FIXES]),
         ("--preset classifier --kernel auto", 1048576, ["remove-padding", "strip-fused", *BUFFER_FIXES]),
         ("--shape 64x64 --dtype bfloat8_b --cores 1", 4352, ["convert-fused", "tune-copy", *BUFFER_FIXES]),
         ("--shape 4096x16 --layout row --shard interleaved --card wormhole --dest reused", 131072,

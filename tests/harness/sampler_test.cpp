@@ -239,8 +239,34 @@ TEST_F(ScriptedSampler, ContendersThatHaveLostGiveUpTheirTimeOnlyWhereItIsShort)
     return taken;
   };
   EXPECT_THAT(counts(1h), testing::Each(40));
-  EXPECT_THAT(counts(5s), testing::ElementsAre(23, 23, 6, 23, 23, 23, 6));
+  EXPECT_THAT(counts(5s), testing::ElementsAre(22, 22, 6, 22, 22, 22, 6));
   EXPECT_THAT(counts(1ns), testing::ElementsAre(6, 6, 1, 6, 1, 6, 1));
+}
+
+TEST_F(ScriptedSampler, TheLosersOfATrialStopEarlyOnlyWhereTimeIsShort) {
+  for (const char name : {'a', 'b', 'c'}) add(name, 49ms);
+  const auto counts = [&](Nanoseconds budget) {
+    std::vector<std::size_t> taken;
+    for (const auto& arm : Sampler(operations, *this, 1).rounds(budget, {.losers = {1}}, alone))
+      taken.push_back(arm.size());
+    return taken;
+  };
+  EXPECT_THAT(counts(1100ms), testing::Each(6));
+  EXPECT_THAT(counts(1000ms), testing::ElementsAre(7, 3, 7));
+}
+
+TEST_F(ScriptedSampler, LongRunsGoWithoutAWarmUpWhereTimeIsShortAndNothingStartsSlowly) {
+  for (const char name : {'A', 'B'}) add(name, 50ms).sole_worker = true;
+  add('s', 100us).sole_worker = true;
+  const auto warm_ups = [&](Nanoseconds budget) {
+    Sampler sampler(operations, *this, 1);
+    EXPECT_THAT(sampler.rounds(budget, {least_rounds}, alone), testing::Each(testing::SizeIs(least_rounds)));
+    return std::vector{sampler.warm_ups(0), sampler.warm_ups(1), sampler.warm_ups(2)};
+  };
+  EXPECT_THAT(warm_ups(2s), testing::ElementsAre(1, 1, 2));
+  EXPECT_THAT(warm_ups(1s), testing::ElementsAre(1, 0, 2));
+  operations.back().sole_worker = false;
+  EXPECT_THAT(warm_ups(1s), testing::ElementsAre(1, 1, 2));
 }
 
 TEST_F(ScriptedSampler, ProgressFollowsTheRoundsWhereTheyOverrunTheBudget) {

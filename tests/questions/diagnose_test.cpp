@@ -92,6 +92,31 @@ TEST_F(Diagnosis, FollowsThePlantedGainThroughDriftAndNoise) {
   EXPECT_EQ(causes(1.3, 4), "destination/copy");
 }
 
+TEST_F(Diagnosis, OnlyFixesThatLostTheirTrialByFarMayStopEarly) {
+  const std::map<std::string, double> gains{{"remove-padding", 10}, {"strip-fused", 4}};
+  std::size_t runs = 0;
+  const Trials trials{
+      .why_not = [](const Case&) { return std::nullopt; },
+      .measure =
+          [&](const std::vector<Case>& cases, double) {
+            std::vector<Arm> arms;
+            arms.reserve(cases.size());
+            for (const auto& measured : cases)
+              arms.push_back(
+                  scripted_arm(measured, gains.contains(measured.arm) ? 1 / gains.at(measured.arm) : 1, {}));
+            return arms;
+          },
+      .expect_runs = [&](std::size_t expected) { runs = expected; }};
+  const DiagnosePlan plan = plan_diagnose(options.question, trials);
+  const auto cases = plan.cases();
+  std::vector<std::string> stopped;
+  stopped.reserve(plan.losers.size());
+  for (const auto place : plan.losers) stopped.push_back(cases[place].arm);
+  EXPECT_THAT(stopped, testing::ElementsAre("batch-commands", "tune-copy", "reuse-destination",
+                                            "huge-destination", "pool-destination"));
+  EXPECT_EQ(runs, 4 * 7 + 5 * 4);
+}
+
 TEST_F(Diagnosis, TellsNoiseFromNothingToGain) {
   const auto quiet = find({{"baseline", {10}}});
   EXPECT_FALSE(quiet.verdict.too_noisy);

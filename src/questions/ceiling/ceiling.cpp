@@ -150,7 +150,7 @@ CeilingFinding ask(const CeilingOptions& options, RunContext& context, RunLog& l
   runner.expect_runs(
       static_cast<double>(2 * kernels.size() + (first_contender + 3) * least_rounds) +
       (options.conditions ? ratio_of(condition_bytes * kernels.size() * least_rounds, bytes) : 0));
-  arms.kernels = runner.compare(kernels, portion(kernels_weight), first_contender);
+  arms.kernels = runner.compare(kernels, portion(kernels_weight), {.first_contender = first_contender});
   runner.keep(arms.kernels);
   if (has_link)
     arms.link = measure_link(question, bytes, options.other_devices, runner, portion(link_weight));

@@ -82,13 +82,14 @@ std::optional<std::string> why_not_here(const Case& measured, RunContext& contex
 
 }  // namespace
 
-std::vector<StageTime> frame_parts(const Arm& arm) {
+std::vector<StageTime> frame_parts(const Arm& arm, const DeviceShare& share) {
   const auto in = [&](Stage stage) { return arm.figures.seconds_in(stage); };
   const Workload workload = arm.measured[axis::workload];
   return {{"destination", "getting the buffers", in(Stage::destination)},
           {"generate", "issuing the commands", in(Stage::generate)},
           {"wait", "waiting for the device", in(Stage::device)},
-          {"link", "waiting for the link", arm.frame_seconds() - arm.time()},
+          {"link", share.command_seconds ? "waiting for the device" : "waiting for the link",
+           arm.frame_seconds() - arm.time()},
           {"copy", "copying", in(Stage::copy)},
           {"strip", workload.order == Order::tile ? "untilizing" : "dropping the padding", in(Stage::strip)},
           {"convert", "converting", in(Stage::convert)},
@@ -101,7 +102,8 @@ DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePl
       .options = options, .run_facts = std::move(run_facts), .need_device = plan.need_device};
   if (options.observed) {
     finding.observed_seconds = options.observed->seconds(arms[0].figures.moved_bytes);
-    finding.explained_by = stages_explaining(*finding.observed_seconds, frame_parts(arms[0]));
+    finding.explained_by =
+        stages_explaining(*finding.observed_seconds, frame_parts(arms[0], options.question.scenario.share));
   }
   finding.verdict = reach_verdict(arms, plan.fixes, finding.observed_seconds);
   for (auto& arm : arms) arm.overall = frame_speedup(arms[0], arm, finding.verdict.rest_seconds);
@@ -116,16 +118,15 @@ DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePl
 DiagnoseFinding ask(const DiagnoseOptions& options, RunContext& context, RunLog& log) {
   ArmRunner runner(options.question, context, log, options.seconds);
   runner.require_room();
+  // Where time is short, one round tells a clear gain, since the full rounds have the last word.
   const Trials trials{
       .why_not = [&](const Case& measured) { return why_not_here(measured, context); },
       .measure = [&](const std::vector<Case>& cases,
-                     double portion) { return runner.try_out(cases, portion, rough_rounds); }};
-  // Each fix is tried and then measured, beside the baseline, its control and the fixes together.
-  const std::size_t arms_in_all = count_fixes(options.question, trials) + 3;
-  runner.expect_runs(static_cast<double>(arms_in_all * (rough_rounds + least_rounds + 2)));
+                     double portion) { return runner.try_out(cases, portion, 1); },
+      .expect_runs = [&](std::size_t runs) { runner.expect_runs(static_cast<double>(runs)); }};
   const DiagnosePlan plan = plan_diagnose(options.question, trials);
   for (const auto& [measured, reason] : plan.skipped) runner.skip(measured, reason);
-  auto arms = runner.compare(plan.cases());
+  auto arms = runner.compare(plan.cases(), 1, {.losers = plan.losers});
   auto finding = find_bottleneck(options, plan, std::move(arms), runner.run_facts());
   runner.keep(finding.arms);
   return finding;

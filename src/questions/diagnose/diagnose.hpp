@@ -53,7 +53,7 @@ struct DiagnoseFinding {
 };
 
 // The parts of an arm's frame, in the order in which they happen. Every arm has the same ones.
-std::vector<StageTime> frame_parts(const Arm& arm);
+std::vector<StageTime> frame_parts(const Arm& arm, const DeviceShare& share);
 
 // `arms` are the plan's cases, measured.
 DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePlan& plan,

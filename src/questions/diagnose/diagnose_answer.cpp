@@ -18,8 +18,9 @@ void add_chart(Document& body, const DiagnoseFinding& finding) {
   constexpr std::size_t most_parts = 5;
   constexpr std::size_t width = 44;
   const double frame = finding.frame_seconds(finding.arms.front());
-  auto today = frame_parts(finding.arms.front());
-  auto after = frame_parts(finding.advised());
+  const DeviceShare& share = finding.options.question.scenario.share;
+  auto today = frame_parts(finding.arms.front(), share);
+  auto after = frame_parts(finding.advised(), share);
   for (auto* parts : {&today, &after})
     parts->push_back({"rest", "the rest of your time", finding.verdict.rest_seconds});
 

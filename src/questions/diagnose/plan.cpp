@@ -12,7 +12,10 @@ constexpr double later_step_portion = 0.04;
 
 constexpr std::size_t longest_chain = 4;
 
-// Without the GPU, only a command's cost can be put in, and only if the user knows it.
+// More than a spell in which the host runs at half speed could explain.
+constexpr double clear_lead = 3;
+
+// Without the GPU, only a command's cost can be put in.
 bool needs_absent_device(const Fix& fix, const Scenario& before, const Scenario& after) {
   if (!fix.acts_on_device || before.runtime == Runtime::tt_metal || !before.device.soft()) return false;
   return !before.share.command_seconds || after.method.mode != Mode::gather ||
@@ -53,21 +56,33 @@ DiagnosePlan fixes_from(const Question& question, const Scenario& before, const 
   return plan;
 }
 
-// The fix that surely shortens the frame most. Null if none does.
-const PlannedFix* best_step(const DiagnosePlan& from, const Trials& trials, double portion) {
-  if (from.fixes.empty()) return nullptr;
+// The gain of each of the plan's fixes.
+std::vector<Estimate> try_fixes(const DiagnosePlan& from, const Trials& trials, double portion) {
+  if (from.fixes.empty()) return {};
   std::vector<Case> cases{from.baseline};
   for (const auto& planned : from.fixes) cases.push_back(planned.measured);
   const auto arms = trials.measure(cases, portion);
-  const PlannedFix* best = nullptr;
-  double most = 1;
-  for (std::size_t i = 0; i < from.fixes.size(); ++i) {
-    const Estimate gain = frame_speedup(arms.front(), arms[i + 1]);
-    if (!helps(gain) || gain.value <= most) continue;
-    best = &from.fixes[i];
-    most = gain.value;
+  std::vector<Estimate> gains;
+  for (std::size_t i = 1; i < arms.size(); ++i) gains.push_back(frame_speedup(arms.front(), arms[i]));
+  return gains;
+}
+
+// The fix that surely shortens the frame most.
+std::optional<std::size_t> best_step(const std::vector<Estimate>& gains) {
+  std::optional<std::size_t> best;
+  for (std::size_t i = 0; i < gains.size(); ++i) {
+    if (helps(gains[i]) && (!best || gains[i].value > gains[*best].value)) best = i;
   }
   return best;
+}
+
+std::vector<std::size_t> losers_among(const std::vector<Estimate>& gains) {
+  std::vector<std::size_t> losers;
+  const auto best = best_step(gains);
+  for (std::size_t i = 0; best && i < gains.size(); ++i) {
+    if (gains[*best].low > clear_lead * gains[i].high) losers.push_back(2 + i);
+  }
+  return losers;
 }
 
 }  // namespace
@@ -79,25 +94,21 @@ std::vector<Case> DiagnosePlan::cases() const {
   return all;
 }
 
-std::size_t count_fixes(const Question& question, const Trials& trials) {
-  const Scenario& before = question.scenario;
-  return std::ranges::count_if(all_fixes(), [&](const Fix& fix) {
-    if (fix.change == nullptr || !fix.applies(before)) return false;
-    const Scenario after = fix.change(before);
-    return !needs_absent_device(fix, before, after) && !trials.why_not(question.readback(after));
-  });
-}
-
 // A fix that is lost in the baseline's time can matter once another is in, and two that each help can undo
 // each other. So the fixes are combined as a user would: make the best, and ask again.
 DiagnosePlan plan_diagnose(const Question& question, const Trials& trials) {
   DiagnosePlan plan = fixes_from(question, question.scenario, trials);
+  auto gains = try_fixes(plan, trials, first_step_portion);
+  plan.losers = losers_among(gains);
+  // One more round stands for the later steps.
+  trials.expect_runs(plan.cases().size() * (least_rounds + 1) -
+                     plan.losers.size() * (least_rounds - loser_rounds));
   DiagnosePlan step = plan;
-  while (const PlannedFix* best =
-             best_step(step, trials, plan.chain.empty() ? first_step_portion : later_step_portion)) {
-    plan.chain.push_back(*best);
+  while (const auto best = best_step(gains)) {
+    plan.chain.push_back(step.fixes[*best]);
     if (plan.chain.size() == longest_chain) break;
     step = fixes_from(question, plan.chain.back().after, trials);
+    gains = try_fixes(step, trials, later_step_portion);
   }
   return plan;
 }

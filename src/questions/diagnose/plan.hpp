@@ -26,15 +26,15 @@ struct DiagnosePlan {
   // The advice followed to its end: each is made on top of those before it.
   std::vector<PlannedFix> chain;
 
+  // The places in cases() of the fixes that the best one left far behind in their trial.
+  std::vector<std::size_t> losers;
+
   std::vector<std::pair<Case, std::string>> skipped;  // with the reason
   std::vector<std::string> need_device;               // those of them that only a GPU can measure
 
   // The baseline first, then its control and the fixes, and last the chain if it is more than one of those.
   [[nodiscard]] std::vector<Case> cases() const;
 };
-
-// How many single fixes the plan will have. It measures nothing.
-std::size_t count_fixes(const Question& question, const Trials& trials);
 
 DiagnosePlan plan_diagnose(const Question& question, const Trials& trials);
 

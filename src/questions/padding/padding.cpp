@@ -76,7 +76,7 @@ PaddingFinding ask(const PaddingOptions& options, RunContext& context, RunLog& l
   ArmRunner runner(options.question, context, log, options.seconds);
   runner.require_room();
   const auto cases = strategy_cases(options.question, runner);
-  runner.expect_runs(static_cast<double>(cases.size() * (2 * rough_rounds + least_rounds + 3)));
+  runner.expect_runs(static_cast<double>(cases.size() * (2 * prediction_rounds + least_rounds + 1)));
   auto predictions = predict(cases, runner, prediction_portion);
   auto arms = runner.compare(cases);
   auto finding = find_best_strategy(options, std::move(arms), std::move(predictions), runner.run_facts());

@@ -96,7 +96,7 @@ Predictions predict(const std::vector<Case>& cases, ArmRunner& runner, double po
     }
     // The second neighbour gets as much time as the first, out of what that one left.
     const double half = points.empty() ? portion / 2 : portion / (2 - portion);
-    for (const auto& arm : runner.try_out(others, half, rough_rounds))
+    for (const auto& arm : runner.try_out(others, half, prediction_rounds))
       points[arm.name()].push_back({size_of(neighbour), arm.time()});
   }
   for (const auto& [arm, own] : points) predictions.seconds[arm] = predict_seconds(own, size_of(workload));

@@ -9,6 +9,9 @@
 
 namespace readbench {
 
+// Of each tensor that a prediction is made from.
+inline constexpr std::size_t prediction_rounds = 2;
+
 // Two workloads with the same layout and padding, neither of the same size: one smaller and one larger where
 // that can be done, and both on one side for a large tensor or one near the size where the strip changes its
 // stores.
