@@ -175,8 +175,8 @@ Operation readback_operation(CaseSetup& setup, const Workload& workload, ReadSte
   // A narrower host type has fewer bytes than the values that they vouch for.
   const std::size_t least_verified = steps.to == HostType::bf16 ? traffic.useful_bytes : 0;
   const auto link = workload.total_link_rate(steps.direct);
-  const bool gathers_by_kernel =
-      steps.mode == Mode::gather && (workload.scattered || workload.order == Order::dense);
+  const bool runs_kernel = (steps.mode == Mode::gather || steps.pack_on_device) &&
+                           (workload.scattered || workload.order == Order::dense);
 
   Operation operation =
       workload.on_mesh()
@@ -191,7 +191,7 @@ Operation readback_operation(CaseSetup& setup, const Workload& workload, ReadSte
   operation.traffic = traffic;
   operation.whole_readback = true;
   operation.in_python = plan.in_python;
-  operation.unseen_launches = gathers_by_kernel ? 1 : 0;
+  operation.unseen_launches = runs_kernel ? 1 : 0;
   operation.devices = devices;
   if (link) operation.link_rate = ratio_of(link->bytes_a_second, devices);
   return operation;

@@ -116,20 +116,25 @@ Advice advise_packing(Before s, After after) {
           fmt::format("Before the read, {}. The device's time for that is not counted.", join(ops, " and "))};
 }
 
+const char* landing_place(Before s) {
+  return on_card(s) ? "the bytes in the hugepage" : "one pinned buffer that the copies land in";
+}
+
 Advice advise_fused_strip(Before s, After /*after*/) {
   const Cause cause = padding_or_layout(s);
   return {cause, cause == Cause::padding ? "Stripping the padding while copying" : "Reordering while copying",
           fmt::format(
               "Call readbench::strip(to, from, layout) on {}, in place of the copy and the pass after it.",
-              on_card(s) ? "the bytes in the hugepage" : "one pinned buffer that the copies land in")};
+              landing_place(s))};
 }
 
 Advice advise_fused_conversion(Before s, After /*after*/) {
+  const auto call = in_python(s) ? std::string("readbench.decode, with layout=\"row\",")
+                                 : fmt::format("readbench::decode(to, Type::{}, from, Type::{}, layout)",
+                                               host_type_names(s.method.to), dtype_names(s.workload.dtype));
   return {
       cause_of_passes(s), "Converting in the same pass as the copy",
-      fmt::format("Call readbench::decode(to, Type::{}, from, Type::{}, layout) in place of the copy and the "
-                  "passes after it.",
-                  host_type_names(s.method.to), dtype_names(s.workload.dtype))};
+      fmt::format("Call {} on {}, in place of the copy and the passes after it.", call, landing_place(s))};
 }
 
 bool can_read_directly(Before s) {

@@ -181,6 +181,13 @@ Asking sweep_asking(const QuestionInput& input, const DeviceName& device, RunCon
       arguments.get("--shard-bytes", [&](const auto& text) { return parse_sizes(text, context); })
           .value_or(std::vector<std::size_t>{}),
       arguments.has("--host-memory")};
+  // Without the GPU, the map would be of tt-metal's commands.
+  if (device.soft() && options.question.scenario.runtime != Runtime::tt_metal && !arguments.has("--device")) {
+    throw Unavailable(
+        "which way of issuing a GPU's copies is fastest depends on that GPU, and none was found",
+        {"run this where the GPU is; `readbench doctor` lists the devices",
+         "or add --device soft, to sweep the host's share of tt-metal's commands"});
+  }
   return asking(options, input.arguments);
 }
 

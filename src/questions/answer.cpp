@@ -47,6 +47,11 @@ std::string scope_text(const Question& question) {
   return question.scenario.device.soft() && !question.link() ? ", counting the host's share only" : "";
 }
 
+std::string round_trip_headline(const Arm& baseline) {
+  return fmt::format("Today the host works for only {} a frame. The bottleneck is the wait for the device.",
+                     format_seconds(baseline.time()));
+}
+
 std::string undecoded_text(const Scenario& scenario) {
   if (!scenario.workload.encoded() || scenario.converts()) return "";
   return fmt::format("Decoding {} is not counted, and often costs most: add --to f32.",

@@ -36,6 +36,11 @@ std::string interval_text(const Estimate& estimate);  // 3.41-3.60
 // What a time on `soft` counts: ", not counting the link", or nothing.
 std::string scope_text(const Question& question);
 
+// For a frame that is_within_round_trip().
+std::string round_trip_headline(const Arm& baseline);
+inline constexpr const char* round_trip_text =
+    "So small a transfer is one round trip to the device: make fewer, or wait for them later.";
+
 // For block floats that are moved and never decoded, the sentence that says so. Otherwise nothing.
 std::string undecoded_text(const Scenario& scenario);
 

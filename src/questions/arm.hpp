@@ -38,6 +38,9 @@ struct Arm : Result {
 };
 
 // Null if there is none.
+// Whether the frame is shorter than what any real read takes, which only a real device would have shown.
+bool is_within_round_trip(const Arm& baseline, const DeviceInfo& device);
+
 const Arm* find_arm(std::span<const Arm> arms, std::string_view name);
 
 // The frame of `before` over that of `after`, from the same rounds. `rest_seconds` is added to both.

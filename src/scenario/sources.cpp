@@ -123,6 +123,8 @@ SourcedScenario from_tensor(const SourceTensor& source, const WorkloadSpec& flag
   SourcedScenario sourced{usual_scenario(w, flags, by_ttnn), source.assumed};
   if (source.framework == Framework::torch && w.order == Order::dense)
     sourced.scenario.runtime = Runtime::torch;
+  // PyTorch, JAX and NumPy do not fill a new result with zeros, as a vector does.
+  if (!by_ttnn && w.order == Order::dense) sourced.scenario.method.dest = Dest::malloc;
   for (auto& phrase : values_not_given(w, given)) sourced.assumed.push_back(std::move(phrase));
   return sourced;
 }

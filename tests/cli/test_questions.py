@@ -203,6 +203,23 @@ def test_a_gpus_tensor_is_never_advised_in_tt_metals_words(readbench):
     assert "copy_(source)" in text and not re.search("tt-metal|ttnn|hugepage|tile", text)
 
 
+@pytest.mark.parametrize("flags, dest", [
+    (["--tensor", "torch.Size([64, 500]) torch.float32"], "malloc"),
+    (["--tensor", "torch.Size([64, 500]) torch.float32", "--dest", "vector"], "vector"),
+    (["--shape", "64x500", "--dtype", "f32", "--layout", "dense"], "vector"),
+])
+def test_pytorch_is_not_taken_to_fill_its_result_with_zeros(readbench, flags, dest):
+    answer = readbench.json("diagnose", *flags, "--device", "soft", *QUICK)
+    assert f"/dest:{dest}/" in by_name(answer)["baseline"]["case"]
+
+
+def test_sweep_gives_a_gpus_user_no_thresholds_of_tt_metals(readbench):
+    flags = ["sweep", "--blocks", "8", "--block-bytes", "4096", "--cores", "1,8", *QUICK]
+    no_gpu = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": "-1"}
+    assert "--device soft" in readbench(*flags, code=4, env=no_gpu).stderr
+    assert readbench.json(*flags, "--device", "soft")["verdict"]["winners"]
+
+
 def test_the_devices_share_caps_the_frames(readbench):
     arms = by_name(readbench.json("diagnose", *SMALL, *QUICK, "--link-rate", "1MB/s", "--command-cost", "1s"))
     assert arms["baseline"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 8), rel=0.01)

@@ -117,6 +117,15 @@ TEST_F(Diagnosis, OnlyFixesThatLostTheirTrialByFarMayStopEarly) {
   EXPECT_EQ(runs, 4 * 7 + 5 * 4);
 }
 
+TEST_F(Diagnosis, NoFixIsAdvisedForAFrameThatARoundTripOutweighs) {
+  const auto tiny = find({{"baseline", {0.002}}, {"remove-padding", {0.001}}});
+  EXPECT_EQ(outcome(tiny), "link");
+  EXPECT_THAT(said(tiny), AllOf(HasSubstr("one round trip"), Not(HasSubstr("remove-padding"))));
+  EXPECT_EQ(outcome(find({{"baseline", {0.04}}, {"remove-padding", {0.02}}})), "padding remove-padding");
+  device = scripted_gpu();
+  EXPECT_EQ(outcome(find({{"baseline", {0.015}}, {"remove-padding", {0.008}}})), "padding remove-padding");
+}
+
 TEST_F(Diagnosis, TellsNoiseFromNothingToGain) {
   const auto quiet = find({{"baseline", {10}}});
   EXPECT_FALSE(quiet.verdict.too_noisy);
@@ -126,6 +135,7 @@ TEST_F(Diagnosis, TellsNoiseFromNothingToGain) {
   const auto drowned = find({{"baseline", {10}}, {"control", {8, {}, 0.3}}, {"tune-copy", {8.3}}});
   EXPECT_EQ(outcome(drowned), "none");
   EXPECT_THAT(said(drowned), HasSubstr("too noisy to tell. tune-copy measured 1.2"));
+  EXPECT_THAT(said(drowned), Not(HasSubstr("Together")));
   EXPECT_TRUE(find({{"baseline", {10}}, {"control", {10, {}, 0.6}}}).verdict.too_noisy);
 }
 
@@ -201,6 +211,7 @@ TEST_F(Diagnosis, OffersAUserOfTtnnOnlyWhatPythonCanDo) {
       .shape = {32, 4096}, .order = Order::row, .sharding = Sharding::interleaved, .card = Card::wormhole};
   EXPECT_THAT(offered(), are_named({"use-to-torch", "direct-read"}));
   EXPECT_THAT(offered().at("direct-read").advice.how, HasSubstr("ttnn.copy_device_to_host_tensor"));
+  EXPECT_THAT(said(find({{"baseline", {2, {{"strip_time(s)", 1e-3}}}}})), HasSubstr("copying it again"));
 
   scenario.workload.mesh = {1, 8, {std::nullopt, 1}};
   EXPECT_THAT(offered(), are_named({"join-fused", "direct-read"}));
@@ -312,6 +323,13 @@ TEST_F(Diagnosis, PutsItsGainIntoTheTracesReplay) {
   EXPECT_THAT(said(find(script)), HasSubstr("with reuse-destination, a step of 20.0 ms becomes 19.0 ms"));
   device = scripted_gpu();
   EXPECT_THAT(said(find(script)), HasSubstr("with reuse-destination, a step of 20.0 ms becomes 12.5 ms"));
+}
+
+TEST_F(Diagnosis, AUserOfPyTorchIsToldOfThePythonCall) {
+  scenario = {dense_tensor({64, 50000}, Dtype::bf16, 0), Runtime::torch};
+  scenario.method.to = HostType::f32;
+  EXPECT_THAT(offered().at("convert-fused").advice.how,
+              AllOf(HasSubstr("readbench.decode"), HasSubstr("pinned")));
 }
 
 TEST_F(Diagnosis, WithoutTheGpuOnlyTheHostsShareIsPromised) {

@@ -190,6 +190,19 @@ TEST(Ceiling, FindsTheLinksHalfPeakAndWhenPinningHasPaid) {
   EXPECT_FALSE(find_link(arms).pin_break_even_reuses);
 }
 
+TEST(Padding, PromisesNothingOfAFrameThatARoundTripOutweighs) {
+  const Scenario scenario = square_tensor().scenario;
+  const auto arm = [&](const std::string& name, double us) {
+    return scripted_arm(square_tensor().readback(scenario).as(name), us / 1e6, {}, 0);
+  };
+  const Answer answer = answer_of(find_best_strategy(
+      {square_tensor()}, {arm("strip-after", 2), arm("control", 2), arm("device-packed", 1)},
+      {.fitted_on = {scenario.workload, scenario.workload}}, {.device = SoftDevice::description()}));
+  EXPECT_EQ(answer.json["verdict"]["best"], "strip-after");
+  EXPECT_THAT(text_of(answer), testing::AllOf(testing::HasSubstr("one round trip"),
+                                              testing::Not(testing::HasSubstr("device-packed"))));
+}
+
 TEST(Padding, ItsHeadlineAndBudgetStopAtTheLink) {
   const Case baseline = square_tensor().readback(square_tensor().scenario);
   const auto arm = [&](const std::string& name, double ms, double link_ms) {

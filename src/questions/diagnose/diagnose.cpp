@@ -33,7 +33,7 @@ void settle_all(DiagnoseFinding& finding, const DiagnosePlan& plan) {
 void find_second_fix(DiagnoseFinding& finding) {
   const Verdict& verdict = finding.verdict;
   finding.all_beats_fix =
-      verdict.bottleneck != Cause::elsewhere &&
+      finding.together.size() > 1 && verdict.bottleneck != Cause::elsewhere && !verdict.round_trip &&
       frame_speedup(finding.advised(), finding.arms.back(), verdict.rest_seconds).low > worthwhile_speedup;
   if (!finding.all_beats_fix || !verdict.fix) return;
   const auto next = std::ranges::find_if(finding.together, [&](const PlannedFix& planned) {
@@ -72,6 +72,12 @@ void hold_against_target(DiagnoseFinding& finding, double target_fps) {
   if (link_seconds > 0) finding.link_rate_needed = ratio_of(figures.moved_bytes, devices) / link_seconds;
 }
 
+// ttnn copies even a tensor that arrives as it is needed.
+const char* pass_words(const Workload& workload) {
+  if (workload.order == Order::tile) return "untilizing";
+  return workload.arrives_packed() ? "copying it again" : "dropping the padding";
+}
+
 std::optional<std::string> why_not_here(const Case& measured, RunContext& context) {
   const Dest dest = measured[axis::dest];
   if ((dest == Dest::huge || dest == Dest::fresh_huge) &&
@@ -91,7 +97,7 @@ std::vector<StageTime> frame_parts(const Arm& arm, const DeviceShare& share) {
           {"link", share.command_seconds ? "waiting for the device" : "waiting for the link",
            arm.frame_seconds() - arm.time()},
           {"copy", "copying", in(Stage::copy)},
-          {"strip", workload.order == Order::tile ? "untilizing" : "dropping the padding", in(Stage::strip)},
+          {"strip", pass_words(workload), in(Stage::strip)},
           {"convert", "converting", in(Stage::convert)},
           {"join", "joining the parts", in(Stage::join)}};
 }
@@ -105,7 +111,7 @@ DiagnoseFinding find_bottleneck(const DiagnoseOptions& options, const DiagnosePl
     finding.explained_by =
         stages_explaining(*finding.observed_seconds, frame_parts(arms[0], options.question.scenario.share));
   }
-  finding.verdict = reach_verdict(arms, plan.fixes, finding.observed_seconds);
+  finding.verdict = reach_verdict(arms, plan.fixes, finding.observed_seconds, finding.run_facts.device);
   for (auto& arm : arms) arm.overall = frame_speedup(arms[0], arm, finding.verdict.rest_seconds);
   finding.arms = std::move(arms);
   settle_all(finding, plan);

@@ -104,12 +104,15 @@ Answer answer_of(const DiagnoseFinding& finding) {
   Answer answer;
   add_opening(answer, finding);
   Document& body = answer.body;
-  body.gap();
-  add_chart(body, finding);
+  const bool has_figures = !finding.verdict.round_trip;
+  if (has_figures) {
+    body.gap();
+    add_chart(body, finding);
+  }
 
   Document ending;
   ending.gap();
-  if (!finding.need_device.empty())
+  if (has_figures && !finding.need_device.empty())
     ending.paragraph("With the GPU, these would be measured too: " + join(finding.need_device, ", ") + ".");
   add_workload(ending, finding.options.question, finding.run_facts.device);
 
@@ -117,7 +120,7 @@ Answer answer_of(const DiagnoseFinding& finding) {
   auto rows = fix_rows(finding);
   const std::size_t taken = lines_of(answer, ending) + 1;
   rows.resize(std::min(rows.size(), short_answer_lines - std::min(taken, short_answer_lines)));
-  if (rows.size() > 1) {
+  if (has_figures && rows.size() > 1) {
     body.gap();
     body.table(rows, "lrrl");
   }

@@ -66,7 +66,7 @@ std::string link_sentence(const DiagnoseFinding& finding) {
     text += fmt::format("The device needs {} a frame, and the host only {}.",
                         format_seconds(baseline.device_seconds()), format_seconds(baseline.time()));
   } else if (baseline.figures.moved_bytes < round_trip_bytes) {
-    return text + "So small a transfer is one round trip to the device: make fewer, or wait for them later.";
+    return text + round_trip_text;
   } else {
     text += fmt::format("Most of the time is the transfer itself, at {}.", format_rate(baseline.rate()));
   }
@@ -132,14 +132,19 @@ std::string observed_sentence(const DiagnoseFinding& finding, double observed) {
 
 void add_opening(Answer& answer, const DiagnoseFinding& finding) {
   const Verdict& verdict = finding.verdict;
-  answer.headline = trim(today_sentence(finding) + " " + cause_sentence(finding));
-  if (const auto& site = finding.options.site; site && site->cause == Cause::sync)
-    answer.conclude(wait_sentence(*site));
-  if (verdict.fix) {
+  const auto& site = finding.options.site;
+  const bool waits = site && site->cause == Cause::sync;
+  answer.headline = verdict.round_trip
+                        ? round_trip_headline(finding.arms.front())
+                        : trim(today_sentence(finding) + " " + (waits ? "" : cause_sentence(finding)));
+  if (waits) answer.conclude(wait_sentence(*site));
+  if (verdict.round_trip) {
+    if (!waits) answer.conclude(round_trip_text);
+  } else if (verdict.fix) {
     answer.conclude(fix_sentence(finding, *verdict.fix));
     if (finding.forecast)
       answer.conclude(fmt::format("In the trace this read takes {}, and with {}, {}.",
-                                  format_seconds(finding.options.site->burst_s), verdict.fix->planned.name(),
+                                  format_seconds(site->burst_s), verdict.fix->planned.name(),
                                   forecast_clause(*finding.forecast)));
   } else if (verdict.bottleneck == Cause::elsewhere) {
     answer.conclude(elsewhere_sentence(finding));

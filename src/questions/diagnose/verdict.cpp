@@ -25,7 +25,7 @@ std::optional<std::size_t> best_of(const std::vector<Gain>& gains, Predicate cou
 }  // namespace
 
 Verdict reach_verdict(std::span<const Arm> arms, std::span<const PlannedFix> fixes,
-                      std::optional<double> observed_seconds) {
+                      std::optional<double> observed_seconds, const DeviceInfo& device) {
   const Arm& baseline = arms[0];
   const auto fixed = arms.subspan(2);
   Verdict verdict{.frame_seconds = baseline.frame_seconds(),
@@ -36,6 +36,11 @@ Verdict reach_verdict(std::span<const Arm> arms, std::span<const PlannedFix> fix
     gains.push_back({fixes[i], frame_speedup(baseline, fixed[i], verdict.rest_seconds)});
   if (verdict.rest_seconds > verdict.frame_seconds) {
     verdict.bottleneck = Cause::elsewhere;
+    return verdict;
+  }
+  verdict.round_trip = is_within_round_trip(baseline, device);
+  if (verdict.round_trip) {
+    verdict.bottleneck = Cause::link;
     return verdict;
   }
 

@@ -25,10 +25,11 @@ struct Verdict {
   std::optional<Gain> runner_up;  // the best of any other cause that helps
   std::optional<Gain> unsure;     // would be the one to make, were its interval narrower
   bool too_noisy = false;         // to say that nothing helps
+  bool round_trip = false;        // it outweighs all that was measured, so no gain here would be felt
 };
 
 // `arms` are the baseline, its control, and then one for each of the fixes, from the same rounds.
 Verdict reach_verdict(std::span<const Arm> arms, std::span<const PlannedFix> fixes,
-                      std::optional<double> observed_seconds);
+                      std::optional<double> observed_seconds, const DeviceInfo& device);
 
 }  // namespace readbench

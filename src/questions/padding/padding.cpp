@@ -58,8 +58,9 @@ PaddingFinding find_best_strategy(const PaddingOptions& options, std::vector<Arm
   }
   if (!delivers_plain_tensor(arms.front())) return finding;
 
-  finding.best = best_arm(arms);
-  finding.too_noisy = finding.best == 0 && std::ranges::any_of(arms, [](const Arm& arm) {
+  const bool matters = !is_within_round_trip(arms.front(), finding.run_facts.device);
+  finding.best = matters ? best_arm(arms) : 0;
+  finding.too_noisy = matters && finding.best == 0 && std::ranges::any_of(arms, [](const Arm& arm) {
                         return delivers_plain_tensor(arm) && arm.overall->high > worthwhile_speedup;
                       });
   if (const Arm* packed = find_arm(arms, "device-packed")) {

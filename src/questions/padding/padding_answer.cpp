@@ -23,7 +23,12 @@ std::string about(const Arm& arm) {
   return "";
 }
 
+bool is_round_trip(const PaddingFinding& finding) {
+  return is_within_round_trip(finding.arms.front(), finding.run_facts.device);
+}
+
 std::string padding_headline(const PaddingFinding& finding) {
+  if (is_round_trip(finding)) return round_trip_headline(finding.arms.front());
   const Question& question = finding.options.question;
   const Workload& workload = question.scenario.workload;
   const double wasted = 1 - ratio_of(workload.useful_bytes(), workload.moved_bytes());
@@ -37,6 +42,7 @@ std::string best_sentence(const PaddingFinding& finding) {
   const Scenario& scenario = finding.options.question.scenario;
   if (!finding.best)
     return std::string(trim("Nothing can remove any without decoding. " + undecoded_text(scenario)));
+  if (is_round_trip(finding)) return round_trip_text;
   const Arm& best = finding.arms[*finding.best];
   if (*finding.best != 0) {
     return fmt::format("Best fix, {}: {}, {} faster. {}.", best.name(), format_seconds(best.frame_seconds()),
@@ -57,7 +63,7 @@ void add_fixes(Document& body, const PaddingFinding& finding) {
     rows.push_back(
         {arm.name(), format_seconds(arm.frame_seconds()), speedup_text(arm.overall->value), about(arm)});
   }
-  if (rows.size() == 1) return;
+  if (rows.size() == 1 || is_round_trip(finding)) return;
   body.gap();
   body.table(rows, "lrrl");
 }
