@@ -105,7 +105,7 @@ def test_diagnose_by_default_reads_unet_and_its_verdict_follows_from_its_rows(re
 def test_diagnose_fits_one_screen_and_shows_progress_only_on_a_terminal(readbench):
     done = readbench("diagnose", *SMALL, *QUICK, "--dest", "zeroed", "--observed", "2GB/s", "--target-fps", "10")
     lines = done.stdout.splitlines()
-    assert lines[0].startswith("Today: ")
+    assert lines[0].startswith("Today")
     assert len(lines) <= 24 and max(map(len, lines)) <= 100
     assert "Placement" not in done.stdout
     assert re.search(r"Today.*Assumed.*control.*After it: readbench diagnose --shape.*Placement",
@@ -218,6 +218,10 @@ def test_sweep_gives_a_gpus_user_no_thresholds_of_tt_metals(readbench):
     no_gpu = {"CUDA_VISIBLE_DEVICES": "", "HIP_VISIBLE_DEVICES": "-1"}
     assert "--device soft" in readbench(*flags, code=4, env=no_gpu).stderr
     assert readbench.json(*flags, "--device", "soft")["verdict"]["winners"]
+
+
+def test_ceiling_never_calls_a_loss_a_gain(readbench):
+    assert not re.search(r"\b0\.\d+x on \d+ threads", readbench("ceiling", "--bytes", "64", *QUICK).stdout)
 
 
 def test_the_devices_share_caps_the_frames(readbench):

@@ -216,6 +216,7 @@ TEST(Padding, ItsHeadlineAndBudgetStopAtTheLink) {
         {.fitted_on = {square_tensor().scenario.workload, square_tensor().scenario.workload}}, {});
   };
   EXPECT_THAT(answer_of(find(0, 0)).findings.at(0), testing::HasSubstr("strip-fused: 1.00 ms, 8.00x faster"));
+  EXPECT_THAT(answer_of(find(0, 0)).findings.at(1), testing::HasSubstr("wins nothing over strip-fused"));
   const auto capped = find(4, 1);
   EXPECT_THAT(answer_of(capped).findings.at(0), testing::HasSubstr("device-packed: 2.00 ms, 4.00x faster"));
   EXPECT_NEAR(capped.budget->over_rival_seconds, 2e-3, 1e-9);

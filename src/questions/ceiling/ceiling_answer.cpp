@@ -43,14 +43,18 @@ std::string conditions_sentence(const CeilingFinding& finding) {
     parts.push_back(speedup_text(gain->value) + " with a destination on huge pages");
   const auto threaded = std::ranges::max(
       arms, {}, [](const Arm& arm) { return arm.measured[axis::threads] > 1 ? arm.rate() : 0; });
+  std::string no_gain;
   if (const auto threads = threaded.measured[axis::threads]; threads > 1) {
-    parts.push_back(fmt::format("{} on {} threads",
-                                speedup_text(threaded.rate() / find_arm(arms, "reference-library")->rate()),
-                                threads));
+    const double gain = threaded.rate() / find_arm(arms, "reference-library")->rate();
+    if (gain > least_speedup) {
+      parts.push_back(fmt::format("{} on {} threads", speedup_text(gain), threads));
+    } else {
+      no_gain = "More threads gain nothing. ";
+    }
   }
-  return fmt::format("{}A destination of new pages cuts memcpy to {} of its speed.",
+  return fmt::format("{}{}A destination of new pages cuts memcpy to {} of its speed.",
                      parts.empty() ? "" : "readbench::copy gains a further " + join(parts, ", and ") + ". ",
-                     format_percent(find_arm(arms, "dest-fresh-memcpy")->speedup.value));
+                     no_gain, format_percent(find_arm(arms, "dest-fresh-memcpy")->speedup.value));
 }
 
 // memcpy, what the user can call, the best, and the limits.

@@ -92,11 +92,12 @@ std::string budget_sentence(const PaddingFinding& finding) {
   const auto& [over_baseline, over_rival, rival] = *finding.budget;
   if (over_baseline == 0) return "Packing on the device wins nothing here.";
   const bool counts = !finding.run_facts.device.host_only;
-  return fmt::format("The device's time for packing is {}. It may spend {}{} before the gain is gone{}.",
-                     counts ? "counted" : "not counted", format_seconds(over_baseline), counts ? " more" : "",
-                     rival == 0 ? ""
-                                : fmt::format(", and {} before {} is as good", format_seconds(over_rival),
-                                              finding.arms[rival].name()));
+  const auto other = finding.arms[rival].name();
+  if (rival != 0 && over_rival == 0) return fmt::format("Packing on the device wins nothing over {}.", other);
+  return fmt::format(
+      "The device's time for packing is {}. It may spend {}{} before the gain is gone{}.",
+      counts ? "counted" : "not counted", format_seconds(over_baseline), counts ? " more" : "",
+      rival == 0 ? "" : fmt::format(", and {} before {} is as good", format_seconds(over_rival), other));
 }
 
 Json padding_verdict(const PaddingFinding& finding, const Waste& waste) {
