@@ -6,10 +6,13 @@ namespace {
 
 Operation build_padding(CaseSetup& setup) {
   const Workload workload = setup[axis::workload];
-  return transfer_operation(setup, workload,
-                            steps_for(workload, setup[axis::strategy], setup[axis::mode], setup.device_info(),
-                                      setup[axis::to], setup[axis::strip]),
-                            RingSizes::for_workload(workload));
+  Operation operation =
+      transfer_operation(setup, workload,
+                         steps_for(workload, setup[axis::strategy], setup[axis::mode], setup.device_info(),
+                                   setup[axis::to], setup[axis::strip]),
+                         RingSizes::for_workload(workload));
+  operation.waits_for_device = true;
+  return operation;
 }
 
 std::optional<std::string> why_not_padding(const Case& measured, const DeviceInfo& device) {

@@ -235,6 +235,8 @@ constexpr auto fix_table = std::to_array<Fix>({
      },
      with<&ReadMethod::strategy, Strategy::pitched>,
      [](Before s, After) {
+       if (s.workload.geometry().packed())
+         return Advice{Cause::commands, "One copy for all rows", "The reads lie side by side, so fetch them all with one copy."};
        return Advice{has_many_commands(s) ? Cause::commands : padding_or_layout(s), "A 2D copy",
                      fmt::format("Call {} with the device's pitch, in place of the plain copies and of any pass "
                                  "that drops the padding.",

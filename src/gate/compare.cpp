@@ -136,7 +136,7 @@ bool Comparer::add_case(std::size_t side, const Run& run, const CaseFigures& fig
   const auto* bytes = figures.find("moved_bytes");
   bool judged = false;
   for (const auto& figure : figures.figures) {
-    const auto better = options_.figures.direction_of(run, figure.name);
+    const auto better = options_.figures.direction_of(run, figures.name, figure.name);
     if (!better) continue;
     const auto [place, is_new] = places_.try_emplace({name, lower(figure.name)}, series_.size());
     if (is_new) series_.push_back({{name, std::string(figure.name)}, *better});
@@ -171,7 +171,7 @@ void Comparer::note_flaws(std::size_t side, const Run& run) {
 void Comparer::note_absences(std::size_t side, const Run& run, const TextMap& new_names) {
   const bool is_new = static_cast<Side>(side) == Side::after;
   for (const auto& row : run.unusable) {
-    if (is_new && options_.figures.direction_of(run, row.measurement))
+    if (is_new && options_.figures.direction_of(run, row.step, row.measurement))
       absences_.try_emplace(row.step, row.cause);
   }
   for (const auto& [own_name, facts] : run.config.cases) {

@@ -65,8 +65,13 @@ std::optional<Better> better_direction(std::string_view measurement) {
   return better;
 }
 
-std::optional<Better> judged_direction(const Run& run, std::string_view measurement) {
+std::optional<Better> judged_direction(const Run& run, std::string_view step, std::string_view measurement) {
   if (const auto metric = run.metrics.find(measurement); metric != run.metrics.end()) return metric->second;
+  // Its fixes are chosen for the frame. Where the link limits that, those of equal frames differ in the
+  // host's time by a factor of two, and noise chooses among them.
+  if (run.origin == Origin::suite && step.ends_with("/arm:all"))
+    return equal_ignoring_case(measurement, "frames_per_second") ? std::optional(Better::higher)
+                                                                 : std::nullopt;
   if (equal_ignoring_case(measurement, "time(s)")) return Better::lower;
   if (run.origin == Origin::suite || run.origin == Origin::google_benchmark) return {};
   return better_direction(measurement);
@@ -77,8 +82,9 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, folded, folded);
 }
 
-std::optional<Better> FigureChoice::direction_of(const Run& run, std::string_view measurement) const {
-  if (measurements.empty()) return judged_direction(run, measurement);
+std::optional<Better> FigureChoice::direction_of(const Run& run, std::string_view step,
+                                                 std::string_view measurement) const {
+  if (measurements.empty()) return judged_direction(run, step, measurement);
   for (const auto& [name, better] : measurements) {
     if (equal_ignoring_case(name, measurement)) return better;
   }

@@ -16,7 +16,7 @@ std::optional<Better> better_direction(std::string_view measurement);
 
 // The same, for the measurements that are judged unless the user chooses. In our runs and Google Benchmark's
 // that is time(s) alone: the rest follow from it or are too noisy to gate on. A golden names its own.
-std::optional<Better> judged_direction(const Run& run, std::string_view measurement);
+std::optional<Better> judged_direction(const Run& run, std::string_view step, std::string_view measurement);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);
 
@@ -32,7 +32,8 @@ struct FigureChoice {
   [[nodiscard]] bool has_case(std::string_view name) const { return !filter || filter(std::string(name)); }
 
   // Empty for a figure that is not chosen.
-  [[nodiscard]] std::optional<Better> direction_of(const Run& run, std::string_view measurement) const;
+  [[nodiscard]] std::optional<Better> direction_of(const Run& run, std::string_view step,
+                                                   std::string_view measurement) const;
 };
 
 }  // namespace readbench

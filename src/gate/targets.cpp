@@ -62,7 +62,7 @@ std::vector<TargetRow> targets_from(const Run& run, double slack) {
   std::vector<TargetRow> targets;
   for_each_case(run, [&](const CaseFigures& figures) {
     for (const auto& figure : figures.figures) {
-      const auto better = judged_direction(run, figure.name);
+      const auto better = judged_direction(run, figures.name, figure.name);
       const double value = median(figure.values);
       if (!better || value <= 0) continue;
       auto& target = targets.emplace_back(TargetRow{std::string(figures.name), std::string(figure.name)});

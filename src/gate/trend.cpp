@@ -179,13 +179,13 @@ void TrendFinder::add(const Run& run) {
     kept.has_failure = true;
   }
   for (const auto& row : run.unusable) {
-    if (choice.direction_of(run, row.measurement)) kept.absences.emplace(row.step, row.cause);
+    if (choice.direction_of(run, row.step, row.measurement)) kept.absences.emplace(row.step, row.cause);
   }
   for_each_case(run, [&](const CaseFigures& figures) {
     if (!choice.has_case(figures.name)) return;
     const auto& case_facts = *fleet_->facts.insert(case_facts_of(run, figures)).first;
     for (const auto& figure : figures.figures) {
-      const auto better = choice.direction_of(run, figure.name);
+      const auto better = choice.direction_of(run, figures.name, figure.name);
       if (!better) continue;
       const double value = median(figure.values);
       if (value <= 0) {

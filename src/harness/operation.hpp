@@ -70,6 +70,9 @@ struct Operation {
   // The card's published rate for these pages, in bytes a second. The user's own rate comes first.
   std::optional<double> link_rate;
 
+  // It is all of a user's read, which takes a round trip at the least.
+  bool waits_for_device = false;
+
   // Kernels that the real device would launch, and that `soft` does without. Each costs it a command.
   std::size_t unseen_launches = 0;
 

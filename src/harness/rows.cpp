@@ -168,6 +168,8 @@ void add_time_rows(Result& result, const Observation& seen, const Operation& ope
       const double commands = rows.at("commands") + static_cast<double>(operation.unseen_launches);
       typed.device_share_seconds =
           ratio_of(known.seconds(rows.at("moved_bytes"), commands), operation.devices);
+      // Without a link, the frame is the host's share alone.
+      if (operation.waits_for_device && known.link_rate) typed.least_frame_seconds = round_trip_seconds;
     }
     if (typed.device_share_seconds > 0) rows.add("device_share(s)", typed.device_share_seconds);
     rows.add("frames_per_second", 1 / typed.frame_seconds(time.value));

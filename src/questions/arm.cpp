@@ -2,11 +2,8 @@
 
 namespace readbench {
 
-// A round trip takes a GPU 6 us or more, and an op before the read takes an n150 another 9 us (tt-metal
-// 42010). ttnn itself adds 6 us on mock devices.
 bool is_within_round_trip(const Arm& baseline, const DeviceInfo& device) {
-  constexpr double round_trip_seconds = 20e-6;
-  return device.host_only && baseline.frame_seconds() < round_trip_seconds;
+  return device.host_only && baseline.frame_seconds() <= round_trip_seconds;
 }
 
 const Arm* find_arm(std::span<const Arm> arms, std::string_view name) {

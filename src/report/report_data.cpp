@@ -60,21 +60,24 @@ std::optional<Estimate> interval_of(const RunFigure& summary, const Figure& figu
   return Estimate{summary.median.value, low->values.front(), high->values.front()};
 }
 
-// The figures that `compare` judges, each as [case, measurement, higher is better, median, low, high].
+// The figures that `compare` judges, and then any other times of our cases, which the charts need. Each is
+// [case, measurement, higher is better, median, low, high].
 Json figures_json(const Run& run, NamePool& pool) {
   auto list = Json::array();
+  auto times = Json::array();
   for_each_case(run, [&](const CaseFigures& all) {
     for (const auto& figure : all.figures) {
-      const auto better = judged_direction(run, figure.name);
-      if (!better) continue;
+      const auto better = judged_direction(run, all.name, figure.name);
+      if (!better && (run.origin != Origin::suite || figure.name != "time(s)")) continue;
       const auto summary = summarize_repetitions(figure.values);
       Json entry{pool.position_of(all.name), pool.position_of(figure.name), better == Better::higher,
                  summary.median.value};
       if (const auto interval = interval_of(summary, figure, all))
         entry.insert(entry.end(), {interval->low, interval->high});
-      list.push_back(std::move(entry));
+      (better ? list : times).push_back(std::move(entry));
     }
   });
+  list.insert(list.end(), times.begin(), times.end());
   return list;
 }
 

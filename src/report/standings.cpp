@@ -50,7 +50,7 @@ AllSeries series_of(std::span<const Run> runs, std::span<const std::string> line
     std::size_t position = 0;
     for_each_case(runs[i], [&](const CaseFigures& figures) {
       for (const auto& figure : figures.figures) {
-        const auto better = judged_direction(runs[i], figure.name);
+        const auto better = judged_direction(runs[i], figures.name, figure.name);
         if (!better) continue;
         const PageSeries first{std::string(figures.name), std::string(figure.name), better == Better::higher};
         auto& series = all.try_emplace(figure_key(runs[i], figures.name, figure.name), first).first->second;

@@ -65,7 +65,8 @@ std::vector<fs::path> oldest_first(const fs::path& folder, std::vector<fs::path>
   if (files.empty()) {
     Input{folder.string()}.refuse(
         0, "the folder holds no run",
-        {"a run is run_NAME.csv with measurement_NAME.csv, or a Google Benchmark JSON file"});
+        {"a run is run_NAME.csv with measurement_NAME.csv, or a Google Benchmark JSON file",
+         "for runs in the folders below it, name one of those, or give `report` and `check` --all"});
   }
   std::vector<std::tuple<Timestamp, fs::file_time_type, fs::path>> ages;
   for (auto& file : files) {

@@ -224,6 +224,12 @@ def test_ceiling_never_calls_a_loss_a_gain(readbench):
     assert not re.search(r"\b0\.\d+x on \d+ threads", readbench("ceiling", "--bytes", "64", *QUICK).stdout)
 
 
+def test_no_fix_is_promised_a_frame_shorter_than_a_round_trip(readbench):
+    flags = "--shape 1x1x2048x1 --layout row --shard interleaved --card wormhole --dest reused".split()
+    arms = by_name(readbench.json("diagnose", *flags, *QUICK))
+    assert min(arm["frame_s"] for arm in arms.values()) >= 20e-6
+
+
 def test_the_devices_share_caps_the_frames(readbench):
     arms = by_name(readbench.json("diagnose", *SMALL, *QUICK, "--link-rate", "1MB/s", "--command-cost", "1s"))
     assert arms["baseline"]["frames_per_second"] == pytest.approx(1 / (131072 / 1e6 + 8), rel=0.01)

@@ -24,6 +24,13 @@ def test_one_run_a_side_is_allowed_a_margin(readbench, tmp_path):
     assert verdicts(readbench.json("compare", "old", "new", "--threshold", "150", code=1))["double"] == "same"
 
 
+@pytest.mark.parametrize("time, frames, verdict", [(2.5, 100, "same"), (1, 40, "slower")])
+def test_the_fixes_together_are_judged_by_their_frames(readbench, tmp_path, time, frames, verdict):
+    write_pair(tmp_path / "old", {"read/arm:all": {"time(s)": 1, "frames_per_second": 100}})
+    write_pair(tmp_path / "new", {"read/arm:all": {"time(s)": time, "frames_per_second": frames}})
+    assert verdicts(readbench.json("compare", "old", "new", code=None)) == {"read/arm:all": verdict}
+
+
 def test_a_process_is_not_believed_for_its_own_precision(readbench, tmp_path):
     for side, time in ("old", 1.0), ("new", 1.2):
         figures = {"time(s)": [time] * 20, "time_low(s)": time, "time_high(s)": time}

@@ -332,6 +332,14 @@ TEST_F(Diagnosis, AUserOfPyTorchIsToldOfThePythonCall) {
               AllOf(HasSubstr("readbench.decode"), HasSubstr("pinned")));
 }
 
+TEST_F(Diagnosis, ReadsThatLieSideBySideNeedNoPitch) {
+  const auto how = [](std::size_t pitch) {
+    return advice_for(Cause::commands, {dense_tensor({1000, 4}, Dtype::u8, pitch, 1000), Runtime::cuda}).how;
+  };
+  EXPECT_THAT(how(0), HasSubstr("with one copy"));
+  EXPECT_THAT(how(64), HasSubstr("cudaMemcpy2DAsync"));
+}
+
 TEST_F(Diagnosis, WithoutTheGpuOnlyTheHostsShareIsPromised) {
   scenario = {scattered_blocks(256, 32768), Runtime::hip};
   EXPECT_THAT(offered(), are_named({"reuse-destination", "huge-destination", "pool-destination"}));

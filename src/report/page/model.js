@@ -95,7 +95,7 @@ function unpackRun(packed, index, pool) {
   };
   run.cpu = run.host.cpu_model ? asText(run.host.cpu_model) : "";
   run.recordsByCase = groupBy(run.records, (record) => record.name);
-  run.cases = run.figures.filter((figure) => run.origin === "suite" && figure.value > 0)
+  run.cases = run.figures.filter((figure) => run.origin === "suite" && !figure.higherIsBetter && figure.value > 0)
     .map((time) => new Case(time, run.recordsByCase.get(time.name)));
   return run;
 }
