@@ -203,22 +203,44 @@ Advice advise_deferring(Before s, After /*after*/) {
               own.async_copy, own.wait_for_event)};
 }
 
+bool holds_copies(Before s) { return on_mesh(s) && s.workload.mesh.distinct_parts() == 1; }
+
+Scenario read_one_copy(Scenario s) {
+  s.workload.mesh = {};
+  return s;
+}
+
+Advice advise_one_copy(Before s, After /*after*/) {
+  const bool on_galaxy = s.workload.card && s.workload.mesh.devices() >= galaxy_chips;
+  return {Cause::join, "Reading from one device only",
+          fmt::format(
+              "Every device holds the same values, so read only one{}.{}",
+              through_ttnn(s) ? ", such as ttnn.get_device_tensors(tensor)[0], with no mesh_composer" : "",
+              on_galaxy ? " Choose one of the four chips that have a full link." : "")};
+}
+
+Cause cause_of_to_torch(Before s) {
+  if (s.workload.mesh.distinct_parts() > 1) return Cause::join;
+  return has_passes(s) ? cause_of_passes(s) : Cause::copy;
+}
+
 constexpr auto fix_table = std::to_array<Fix>({
     {"use-to-torch", Labour::flag,
      [](Before s) { return s.method.strip == StripPass::ttnn && !on_mesh(s); },
      with<&ReadMethod::strip, StripPass::to_torch>,
      [](Before s, After) {
-       return Advice{has_passes(s) ? cause_of_passes(s) : Cause::copy, "Calling readbench.to_torch",
+       return Advice{cause_of_to_torch(s), "Calling readbench.to_torch",
                      "Call readbench.to_torch in place of ttnn.to_torch, with the same arguments."};
      }},
     {"join-fused", Labour::flag, [](Before s) { return on_mesh(s) && s.method.strip != StripPass::to_torch; },
      with<&ReadMethod::strip, StripPass::to_torch>,
      [](Before s, After) {
-       return Advice{Cause::join, "Joining the devices' parts in one pass",
+       return Advice{cause_of_to_torch(s), "Joining the devices' parts in one pass",
                      through_ttnn(s) ? "Call readbench.to_torch in place of ttnn.to_torch, with the same mesh_composer."
                                      : "Call readbench::join on the parts as they were read, into a buffer from a "
                                        "readbench::BufferPool, in place of the passes that follow the read."};
      }},
+    {"read-one-copy", Labour::flag, holds_copies, read_one_copy, advise_one_copy},
     {"remove-padding", Labour::kernel, can_remove_padding, remove_padding, advise_packing},
     {"strip-fused", Labour::call,
      [](Before s) {

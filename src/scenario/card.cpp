@@ -65,7 +65,6 @@ LinkRate published_link_rate(Card card, CardMemory memory, std::size_t page_byte
 LinkRate mesh_link_rate(Card card, std::size_t chips, LinkRate one_chip) {
   // A Galaxy gives most of its chips one lane, of PCIe 4 on Wormhole and of PCIe 5 on Blackhole. A read
   // waits for the slowest chip.
-  constexpr std::size_t galaxy_chips = 32;
   const double lane_bytes_a_second = card == Card::blackhole ? 3.94e9 : 1.97e9;
   if (chips == 1) return one_chip;
   LinkRate all = std::move(one_chip);

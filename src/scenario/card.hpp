@@ -42,6 +42,9 @@ struct LinkRate {
 // For pages of `page_bytes`, with their padding. `pinned`: written straight into pinned memory.
 LinkRate published_link_rate(Card card, CardMemory memory, std::size_t page_bytes, bool pinned);
 
+// A mesh this large is taken for a Galaxy.
+inline constexpr std::size_t galaxy_chips = 32;
+
 // Of that many chips read at once, where one alone would have `one_chip`, on the usual machine of that size.
 LinkRate mesh_link_rate(Card card, std::size_t chips, LinkRate one_chip);
 

@@ -107,7 +107,8 @@ std::string random_flags(std::mt19937_64& random) {
           one_of({"1048576x3", "32x128256", "84x8400", "337920x1", "4x1x1000x1000", "65537x1"}),
           one_of({"bf16", "bf16 --to f32", "bf16 --layout row", "bfloat8_b", "f32"}),
           one_of({"interleaved", "height"}), one_of({"wormhole", "blackhole --memory l1"}),
-          one_of({"ttnn", "ttnn", "plain", "library"}), one_of({"", "", " --mesh 1x2"}));
+          one_of({"ttnn", "ttnn", "plain", "library"}),
+          one_of({"", "", " --mesh 1x2", " --mesh 1x4 --mesh-dims none,none"}));
   }
 }
 

@@ -340,6 +340,18 @@ TEST_F(Diagnosis, ReadsThatLieSideBySideNeedNoPitch) {
   EXPECT_THAT(how(64), HasSubstr("cudaMemcpy2DAsync"));
 }
 
+TEST_F(Diagnosis, CopiesOnAMeshNeedOneReadAndNoJoin) {
+  scenario.workload = {
+      .shape = {32, 4096}, .sharding = Sharding::interleaved, .card = Card::wormhole, .mesh = {1, 8}};
+  scenario.method.strip = StripPass::ttnn;
+  EXPECT_EQ(offered().at("read-one-copy").after.workload.total_moved_bytes(), 32 * 4096 * 2);
+  EXPECT_THAT(said(find({{"baseline", {8}}, {"read-one-copy", {1}}})),
+              AllOf(HasSubstr("reading 8 copies"), HasSubstr("get_device_tensors(tensor)[0]")));
+  EXPECT_EQ(outcome(find({{"baseline", {8}}, {"join-fused", {1}}})), "layout join-fused");
+  scenario.workload.mesh.dims[1] = 1;
+  EXPECT_FALSE(offered().contains("read-one-copy"));
+}
+
 TEST_F(Diagnosis, WithoutTheGpuOnlyTheHostsShareIsPromised) {
   scenario = {scattered_blocks(256, 32768), Runtime::hip};
   EXPECT_THAT(offered(), are_named({"reuse-destination", "huge-destination", "pool-destination"}));

@@ -35,7 +35,10 @@ std::string cause_sentence(const DiagnoseFinding& finding) {
     case Cause::convert: return "The bottleneck is converting the values.";
     case Cause::pages:
       return fmt::format("The bottleneck is pages of only {}.", format_size(workload.geometry().page_bytes));
-    case Cause::join: return fmt::format("The bottleneck is joining {} parts.", workload.mesh.devices());
+    case Cause::join:
+      if (workload.mesh.distinct_parts() == 1)
+        return fmt::format("The bottleneck is reading {} copies.", workload.mesh.devices());
+      return fmt::format("The bottleneck is joining {} parts.", workload.mesh.devices());
     case Cause::link: return "The bottleneck is the link.";
     case Cause::elsewhere: return "The bottleneck is elsewhere.";
     case Cause::sync:
