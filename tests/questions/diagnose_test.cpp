@@ -126,6 +126,13 @@ TEST_F(Diagnosis, NoFixIsAdvisedForAFrameThatARoundTripOutweighs) {
   EXPECT_EQ(outcome(find({{"baseline", {0.015}}, {"remove-padding", {0.008}}})), "padding remove-padding");
 }
 
+TEST_F(Diagnosis, SaysSoWhereEvenTheBestFixMissesTheTarget) {
+  options.target_fps = 1000;
+  const auto said_for = [&](double ms) { return said(find({{"baseline", {10}}, {"strip-fused", {ms}}})); };
+  EXPECT_THAT(said_for(2), HasSubstr("No fix reaches 1,000 frames/s"));
+  EXPECT_THAT(said_for(0.5), AllOf(HasSubstr("meets 1,000 frames/s"), Not(HasSubstr("No fix reaches"))));
+}
+
 TEST_F(Diagnosis, TellsNoiseFromNothingToGain) {
   const auto quiet = find({{"baseline", {10}}});
   EXPECT_FALSE(quiet.verdict.too_noisy);

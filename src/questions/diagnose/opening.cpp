@@ -155,7 +155,9 @@ void add_opening(Answer& answer, const DiagnoseFinding& finding) {
     answer.conclude(verdict.bottleneck == Cause::link ? link_sentence(finding) : none_sentence(verdict));
   }
   if (finding.all_beats_fix) answer.conclude(together_sentence(finding));
-  if (finding.observed_seconds && verdict.bottleneck != Cause::elsewhere)
+  if (const auto& target = finding.options.target_fps; target && finding.meets_target.empty() && verdict.fix)
+    answer.conclude(fmt::format("No fix reaches {} frames/s, alone or with others.", format_figure(*target)));
+  if (finding.observed_seconds && verdict.bottleneck != Cause::elsewhere && !verdict.round_trip)
     answer.conclude(observed_sentence(finding, *finding.observed_seconds));
   if (const auto text = undecoded_text(finding.options.question.scenario); !text.empty())
     answer.conclude(text);
