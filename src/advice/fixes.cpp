@@ -374,11 +374,6 @@ constexpr auto fix_table = std::to_array<Fix>({
 
 std::span<const Fix> all_fixes() { return fix_table; }
 
-const Fix* find_fix(std::string_view name) {
-  const auto* const found = std::ranges::find(fix_table, name, &Fix::name);
-  return found == fix_table.end() ? nullptr : found;
-}
-
 Advice advice_for(Cause cause, const Scenario& scenario) {
   for (const Fix& fix : fix_table) {
     if (!fix.applies(scenario)) continue;

@@ -41,9 +41,6 @@ struct Fix {
 // Within one cause, the usual remedy comes first.
 std::span<const Fix> all_fixes();
 
-// Null if there is none.
-const Fix* find_fix(std::string_view name);
-
 // That of the first fix for the cause that applies. Its `how` is empty if none does.
 Advice advice_for(Cause cause, const Scenario& scenario);
 

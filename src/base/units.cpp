@@ -109,12 +109,6 @@ std::size_t parse_count(std::string_view text, std::size_t least, std::size_t mo
   return count;
 }
 
-double parse_positive(std::string_view text) {
-  const auto value = quantity(text, no_unit);
-  if (!value) refuse(text, "a number above zero", "2000 or 0.5");
-  return *value;
-}
-
 double parse_frame_rate(std::string_view text) {
   const auto value = quantity(text, frame_units);
   if (!value) refuse(text, "a number above zero", "2000 or 240fps");

@@ -34,10 +34,7 @@ std::optional<std::string> note_if_list_like(std::string_view text);
 // Such a list of counts from 1 to `most`, without repeats.
 std::vector<std::size_t> parse_counts(const std::string& text, std::size_t most);
 
-// A finite number above zero.
-double parse_positive(std::string_view text);
-
-// The same, or with its unit: 240 fps or 2,000 frames/s.
+// A finite number above zero, alone or with its unit: 240 fps or 2,000 frames/s.
 double parse_frame_rate(std::string_view text);
 
 // 675840, 675,840, 660KiB or 21.6MB; above zero. K, M and G alone are binary.

@@ -1,11 +1,8 @@
 #include "scenario/reshape.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <span>
 
-#include "base/error.hpp"
 #include "base/units.hpp"
 
 namespace readbench {
@@ -47,28 +44,6 @@ std::optional<Workload> in_larger_pages(const Workload& workload) {
     reshaped.orientation = Orientation::row;
   }
   return reshaped;
-}
-
-std::optional<std::string> why_not_on_cores(const Workload& workload, std::size_t cores) {
-  if (workload.scattered) return "scattered blocks take one command each, on any number of cores";
-  if (workload.order == Order::dense) {
-    const std::size_t rows = workload.geometry().height;
-    if (cores <= rows) return {};
-    return fmt::format("{} cannot be spread over {}", counted(rows, "row"), counted(cores, "read"));
-  }
-  if (!workload.sharded()) return "an interleaved tensor takes one command, on any number of cores";
-  return {};
-}
-
-Workload on_cores(Workload workload, std::size_t cores) {
-  if (const auto reason = why_not_on_cores(workload, cores)) throw UsageError(*reason);
-  if (workload.order == Order::dense) {
-    workload.reads = cores;
-  } else if (cores != workload.grid.cores()) {
-    workload.grid = grid_of(cores);
-    workload.shard_shape.reset();
-  }
-  return workload;
 }
 
 }  // namespace readbench

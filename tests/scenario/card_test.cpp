@@ -43,13 +43,5 @@ TEST(Reshape, LargerPagesHoldTheSameBytes) {
     EXPECT_EQ(reshaped(name), "none") << name;
 }
 
-TEST(Reshape, OnOtherCores) {
-  EXPECT_EQ(on_cores(parse_workload("unet-2025"), 12).commands(), 12);
-  EXPECT_EQ(on_cores(parse_workload("nv12-1080p"), 12).commands(), 12);
-  EXPECT_TRUE(why_not_on_cores(parse_workload("nv12-1080p"), 1621));
-  EXPECT_TRUE(why_not_on_cores(parse_workload("classifier"), 2));
-  EXPECT_TRUE(why_not_on_cores(parse_workload("kv-cache"), 2));
-}
-
 }  // namespace
 }  // namespace readbench
