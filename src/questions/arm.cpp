@@ -1,5 +1,7 @@
 #include "questions/arm.hpp"
 
+#include "dispatch/device.hpp"
+
 namespace readbench {
 
 bool is_within_round_trip(const Arm& baseline, const DeviceInfo& device) {
