@@ -118,7 +118,8 @@ TEST_F(RealDevice, UploadsBlocksOfAnySizeToAnyPlace) {
       const Counters down = expect_read({.extents = extents, .mode = mode});
       EXPECT_EQ(std::tie(up.commands, up.doorbells, up.kernels),
                 std::tie(down.commands, down.doorbells, down.kernels));
-      EXPECT_THAT(up.device_seconds, testing::Optional(testing::Gt(0)));
+      // So small an upload can take less than one tick of the device's clock, which is 1 us in Oclgrind.
+      EXPECT_THAT(up.device_seconds, testing::Optional(testing::Ge(0)));
     }
   }
 }
@@ -255,8 +256,12 @@ TEST_F(RealDevice, PerCoreTakesOneExtentAndLandsOnlyAfterItsWait) {
 }
 
 TEST_F(RealDevice, EveryTimerTimesEveryModeWithinTheWallClock) {
+  const auto time_since = [](auto start) {
+    return testing::AllOf(testing::Gt(0), testing::Lt(to_seconds(steady_now() - start)));
+  };
   const auto extents = shards(4, buffer_bytes, buffer_bytes);
   Bytes pageable(4 * buffer_bytes);
+  const HostLease pinned = device->allocate_pinned(pageable.size());
   for (const auto& [timer, needs_fence] : device->info().timers) {
     SCOPED_TRACE(timer_names(timer));
     device->set_timing({.timer = timer});
@@ -266,12 +271,16 @@ TEST_F(RealDevice, EveryTimerTimesEveryModeWithinTheWallClock) {
         if (needs_pinned_target(mode) && !target.empty()) continue;
         const auto start = steady_now();
         const Counters counters = expect_read({.extents = extents, .mode = mode, .target = target});
-        const auto within = testing::AllOf(testing::Gt(0), testing::Lt(to_seconds(steady_now() - start)));
+        const auto within = time_since(start);
         EXPECT_THAT(counters.device_seconds, testing::Optional(within));
         EXPECT_THAT(counters.enqueue_seconds, testing::Optional(within));
         EXPECT_EQ(counters.fences.value().count > 0, needs_fence);
         EXPECT_EQ(counters.fences.value().seconds > 0, needs_fence);
       }
+      const auto start = steady_now();
+      const Counters up =
+          expect_upload({.extents = extents, .mode = mode, .target = {pinned.get(), pageable.size()}});
+      EXPECT_THAT(up.device_seconds, testing::Optional(time_since(start)));
       EXPECT_THAT(read_packed(mode).device_seconds, testing::Optional(testing::Gt(0)));
     }
     EXPECT_THAT(expect_read({}).device_seconds, testing::Optional(testing::Ge(0)));
