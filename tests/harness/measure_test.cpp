@@ -73,7 +73,11 @@ TEST(Measure, ThreadsThatCopyTogetherAreEachSeenOnTheirOwnCpu) {
 
 TEST(Measure, PeakMemoryIsEachArmsOwnAndFaultsAreCounted) {
   const Case reused = Case{&hugepage_copy()}.with(axis::bytes, 16 * mib);
-  const auto results = measure_briefly({reused.with(axis::dest, Dest::fresh), reused});
+  Ranks alone;
+  RunContext context({}, alone);
+  // With time to spare, each arm is warmed up. Otherwise its peak would hold TSan's shadow of its buffer.
+  const auto results = measure(context, std::vector{reused.with(axis::dest, Dest::fresh), reused},
+                               {.budget = std::chrono::hours(1), .rounds = {.most = least_rounds}});
   if (!results[0].record.find("peak_memory_bytes")) GTEST_SKIP() << "/proc/self/clear_refs cannot be written";
   const auto growth = [](const StepRows& record) {
     return (record.at("peak_memory_bytes") - record.at("setup_memory_bytes")) / mib;
