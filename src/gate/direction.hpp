@@ -15,7 +15,8 @@ namespace readbench {
 std::optional<Better> better_direction(std::string_view measurement);
 
 // The same, for the measurements that are judged unless the user chooses. In our runs and Google Benchmark's
-// that is time(s) alone: the rest follow from it or are too noisy to gate on. A golden names its own.
+// that is time(s) alone: the rest follow from it or are too noisy to gate on. The arm `all` is judged by
+// its frames instead. A golden names its own.
 std::optional<Better> judged_direction(const Run& run, std::string_view step, std::string_view measurement);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);

@@ -220,7 +220,8 @@ double Sampler::warm_up_and_check(std::size_t arm) {
 }
 
 // The first arm pays for the first touch of the buffers that all share. If its run is long and time is short,
-// the others go without, unless they have threads or a runtime that may start slowly.
+// the others go without, unless they have threads or a runtime that may start slowly. A rank is no sole
+// worker either, which keeps every rank at the same barriers in take_first().
 void Sampler::warm_up_all(Nanoseconds round_budget) {
   const auto start = clock_.now();
   const bool is_long = warm_up_and_check(0) > long_seconds;

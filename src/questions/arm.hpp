@@ -37,10 +37,10 @@ struct Arm : Result {
   [[nodiscard]] double frame_seconds() const { return figures.frame_seconds(time()); }
 };
 
-// Null if there is none.
 // Whether the frame is shorter than what any real read takes, which only a real device would have shown.
 bool is_within_round_trip(const Arm& baseline, const DeviceInfo& device);
 
+// Null if there is none.
 const Arm* find_arm(std::span<const Arm> arms, std::string_view name);
 
 // The frame of `before` over that of `after`, from the same rounds. `rest_seconds` is added to both.
